@@ -194,13 +194,14 @@ def test_the_command_line_says_so_beside_its_json(old):
 
 
 @on_sqlite
-def test_a_run_upgrades_only_once_it_has_answers(old, caplog):
-    before = old.contents()
+def test_a_run_copies_the_store_once_and_before_it_buys_anything(old, caplog, monkeypatch):
+    copies, back_up = [], backup.back_up
+    monkeypatch.setattr(backup, "back_up", lambda *args: copies.append(args) or back_up(*args))
     with pytest.raises(AssertionError, match="bought"):
         old.api.run("open", never_called)
-    assert (old.contents(), backups(old)) == (before, [])
+    assert len(copies) == 1
     assert old.api.run("open", lambda task: 1).state == "finished"
-    assert (len(backups(old)), told(caplog)) == (1, ["store-upgraded"])
+    assert (len(copies), len(backups(old)), told(caplog)) == (1, 1, ["store-upgraded"])
 
 
 @on_sqlite

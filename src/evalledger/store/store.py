@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from typing import Generic, TypeVar
 
@@ -84,18 +83,16 @@ class Store:
         return write.result
 
     def require_writable(self) -> None:
-        """Raises what a write would raise now, and changes nothing. Call it before paying for what to write.
+        """Raises what a write would raise now, and adds nothing. Call it before paying for what to write.
 
-        It goes through any upgrade and its backup too, and then takes them back.
+        It upgrades an older store, as that write would.
         """
 
-        def rehearse(connection: sa.Connection, upgrade: Upgrade) -> None:
+        def prepare(connection: sa.Connection, upgrade: Upgrade) -> None:
             upgrade.apply(connection)
             self.database.require_write_access(connection)
-            raise _RollBack
 
-        with suppress(_RollBack):
-            self.transact(rehearse)
+        self.transact(prepare)
 
     def transact(self, action: Callable[[sa.Connection, Upgrade], None]) -> None:
         """Runs `action` under the write lock. It must apply the upgrade before it adds anything.
@@ -132,10 +129,6 @@ class Store:
             ) from error
         self._catalog = latest
         return latest
-
-
-class _RollBack(Exception):  # noqa: N818
-    """Ends a transaction that was only a rehearsal."""
 
 
 class _Write(Generic[T]):
