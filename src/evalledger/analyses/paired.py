@@ -10,7 +10,7 @@ from evalledger.analyses.looks import PendingLook
 from evalledger.analyses.options import AnalysisOptions
 from evalledger.analyses.selection import Selection, Side
 from evalledger.errors import HiddenError, InputError, NotFoundError
-from evalledger.metrics.choose import choose_metric, choose_name, metric_column, metrics_of
+from evalledger.metrics.choose import choose_metric, choose_name, main_metrics, metric_column, metrics_of
 from evalledger.model import checks, masks
 from evalledger.model.metrics import Metric
 from evalledger.model.notices import Notice, note
@@ -105,7 +105,8 @@ class PairedAnalysis(Analysis[OptionsT, PairedT, ResultT]):
         for side in candidates:
             pair = [baseline.runs, side.runs]
             logged = [metrics_of(runs) for runs in pair]
-            if any(len(names) != 1 for names in logged) or logged == [(metric.name,)] * 2:
+            is_in_both = all(metric.name in names for names in logged)
+            if is_in_both or any(len(main_metrics(names)) != 1 for names in logged):
                 continue
             if not choose_metric(replace(self.options, metric=None), pair, declared).same_scale(metric):
                 raise InputError.of(

@@ -6,7 +6,7 @@ from evalledger.config import Config
 from evalledger.errors import InputError, NotFoundError, RefusedError
 from evalledger.hypotheses import balance, order
 from evalledger.hypotheses.options import HoldoutOptions
-from evalledger.metrics.choose import choose_metric, metrics_of
+from evalledger.metrics.choose import choose_metric, main_metrics, metrics_of
 from evalledger.metrics.options import MetricOptions
 from evalledger.model import masks, rows
 from evalledger.model.masks import Mask
@@ -131,7 +131,7 @@ def _sealable_units(draft: Draft, set: str, baseline: str, config: Config) -> li
     units = order.units(draft.questions(set), catalog.sets[set], clusters=True)
     sealable, rest = order.partition(units, used)
     runs = catalog.runs_of(set, baseline)
-    for name in metrics_of(runs):
+    for name in main_metrics(metrics_of(runs)):
         metric = choose_metric(MetricOptions(metric=name), [runs], config.metrics)
         if imbalance := balance.imbalance(draft, set, baseline, metric, config.failures, sealable, rest):
             raise RefusedError.of(

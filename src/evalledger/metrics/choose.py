@@ -18,10 +18,28 @@ Variants = Sequence[Sequence[RunState]]
 """The runs of each variant in a comparison, with the baseline's first."""
 
 
+class MetricNames(tuple[str, ...]):
+    """The names of some runs' metrics, which can also tell the incidental ones from the rest."""
+
+    runs: Sequence[RunState]
+
+
 def metrics_of(runs: Iterable[RunState]) -> tuple[str, ...]:
     """Lists the metrics of these runs on which variants can be paired, which leaves out battles."""
+    runs = list(runs)
     names = (name for run in runs for name in run.metrics if stored_kind(run.kind(name)).can_pair)
-    return tuple(dict.fromkeys(names))
+    metrics = MetricNames(dict.fromkeys(names))
+    metrics.runs = runs
+    return metrics
+
+
+def main_metrics(names: Sequence[str]) -> tuple[str, ...]:
+    """Keeps those of `metrics_of` that can be meant when none is named, which leaves out the incidental."""
+    if len(names) < 2 or not isinstance(names, MetricNames):
+        return tuple(names)
+    return tuple(
+        name for name in names if not all(facts.get("incidental") for facts in _facts(names.runs, name))
+    )
 
 
 def as_logged(runs: Iterable[RunState], name: str) -> Metric | None:
@@ -48,11 +66,13 @@ def metric_mismatch(metric: Metric, runs: Iterable[RunState], column: str | None
 def metric_column(metric: str, own: Sequence[str], other: Sequence[str]) -> str | None:
     """Finds which of a variant's `own` metrics to read for `metric`, when the other variant has `other`.
 
-    Two variants that have one metric each are paired on it, even if their files named it differently.
+    Two variants that have one main metric each are paired on it, even if their files named it differently.
     """
     if metric in own:
         return metric
-    return own[0] if len(own) == 1 and len(other) <= 1 else None
+    main, other_main = main_metrics(own), main_metrics(other)
+    is_incidental = metric in other and metric not in other_main
+    return main[0] if len(main) == 1 and len(other_main) <= 1 and not is_incidental else None
 
 
 def choose_name(
@@ -70,7 +90,7 @@ def choose_name(
     by_variant = [names for runs in variants if (names := metrics_of(runs))]
     known = list(dict.fromkeys(name for names in by_variant for name in names))
     name, passes = (asked, None) if asked in (None, *known) else split_label(asked or "")
-    name = name or _only_metric(by_variant, known, declared)
+    name = name or _only_metric(list(map(main_metrics, by_variant)), declared)
     if known and name not in known:
         raise NotFoundError.among("metric", name, known)
     return name, passes
@@ -183,9 +203,7 @@ def _from_harness(name: str, facts: Sequence[MetricFacts]) -> Metric:
     return Metric(name, direction=direction, assumed=True)
 
 
-def _only_metric(
-    by_variant: Sequence[Sequence[str]], known: Sequence[str], declared: Mapping[str, Metric]
-) -> str:
+def _only_metric(by_variant: Sequence[Sequence[str]], declared: Mapping[str, Metric]) -> str:
     """Returns the one metric that can be meant when none is named."""
     if not by_variant:
         if declared:  # They may differ in direction, so a guess could turn a verdict round.
@@ -195,6 +213,7 @@ def _only_metric(
                 metrics=listing(declared),
             )
         return "score"
+    known = list(dict.fromkeys(name for names in by_variant for name in names))
     shared = [name for name in known if all(name in names for names in by_variant)]
     if len(shared) == 1 or all(len(names) == 1 for names in by_variant):
         return (shared or known)[0]

@@ -128,6 +128,8 @@ class MetricFacts(TypedDict, total=False):
     """What its samples' vectors mean, if they have any."""
     details: dict[str, str]
     """Whatever else must be the same for two vectors to be read alike, such as BLEU's tokenizer."""
+    incidental: bool
+    """Set if it was only kept beside the metric that was asked for. It is then read only by its name."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evalledger import tries
 from evalledger.config import Config
 from evalledger.errors import InputError, NotFoundError
-from evalledger.metrics.choose import choose_metric, metric_column, metric_mismatch, metrics_of
+from evalledger.metrics.choose import choose_metric, main_metrics, metric_column, metric_mismatch, metrics_of
 from evalledger.metrics.kinds import Battle, kind_of, logged_as
 from evalledger.metrics.options import MetricOptions
 from evalledger.model import rows
@@ -210,9 +210,9 @@ def _metric(
     try:
         name = choose_metric(options, variants, config.metrics).name
         # If only one metric is logged, a plan may know it as 'score', or know 'score' by any other name.
-        names = (name, "score") if len(logged) == 1 else (name,)
+        names = (name, "score") if main_metrics(logged) == (name,) else (name,)
         for earlier in precedents:
-            if _is_among(earlier, names) or logged == ("score",):
+            if _is_among(earlier, names) or main_metrics(logged) == ("score",) == (name,):
                 options = MetricOptions(
                     metric=options.metric,
                     bounds=options.bounds or earlier.bounds,

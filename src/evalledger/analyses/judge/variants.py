@@ -8,7 +8,7 @@ from evalledger.analyses.judge import notices
 from evalledger.analyses.notices import metric_missing
 from evalledger.analyses.selection import Side
 from evalledger.config import Config
-from evalledger.metrics.choose import choose_metric, metrics_of
+from evalledger.metrics.choose import choose_metric, main_metrics, metrics_of
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.options import MetricOptions
 from evalledger.model.metrics import Metric
@@ -42,7 +42,11 @@ def other_runs(catalog: Catalog, side: Side) -> list[RunState]:
 def judge_metric(sides: Sequence[Side], options: MetricOptions, labels: str, config: Config) -> Metric:
     """Returns the metric asked for, or else the only one that all the sides have besides the labels."""
     logged = [metrics_of(side.runs) for side in sides]
-    shared = [name for name in logged[0] if name != labels and all(name in metrics for metrics in logged)]
+    shared = [
+        name
+        for name in main_metrics(logged[0])
+        if name != labels and all(name in metrics for metrics in logged)
+    ]
     if options.metric == labels:
         raise notices.judge_is_labels(labels)
     if options.metric is None and not shared:

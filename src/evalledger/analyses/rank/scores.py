@@ -19,7 +19,7 @@ from evalledger.analyses.rank.results import Leaderboard, Ranked
 from evalledger.analyses.selection import Side
 from evalledger.config import Config
 from evalledger.metrics import pairing
-from evalledger.metrics.choose import choose_name, metrics_of
+from evalledger.metrics.choose import choose_name, main_metrics, metrics_of
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.options import MetricOptions
 from evalledger.model import masks
@@ -184,7 +184,7 @@ def _with_metric(sides: Sequence[Side], options: MetricOptions, config: Config) 
     """Returns the sides that have the metric. Two sides with one metric each pair whatever it is called."""
     name, _ = choose_name(options, [side.runs for side in sides], config.metrics)
     logged = [(side, metrics) for side in sides if (metrics := metrics_of(side.runs))]
-    if len(logged) == 2 and all(len(metrics) == 1 for _, metrics in logged):
+    if len(logged) == 2 and all(len(main_metrics(metrics)) == 1 for _, metrics in logged):
         return [side for side, _ in logged]
     with_metric = [side for side, metrics in logged if name in metrics]
     if len(with_metric) == 1 < len(logged):

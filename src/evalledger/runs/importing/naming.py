@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalledger import readers
 from evalledger.config import Config
 from evalledger.errors import InputError
-from evalledger.metrics.choose import metrics_of
+from evalledger.metrics.choose import main_metrics, metrics_of
 from evalledger.model import checks, masks, rows
 from evalledger.model.logs import RunLog
 from evalledger.model.notices import Notice, note
@@ -104,8 +104,9 @@ def existing_metric(snapshot: Snapshot, log: RunLog, names: Names, config: Confi
     not plain scores, are never renamed.
     """
     runs = snapshot.catalog.runs_of(names.set, names.variant)
-    old, new = metrics_of(runs), tuple(log.scores)
-    if len(old) != 1 or len(new) != 1 or old == new or config.metrics.keys() & {*old, *new}:
+    logged, new = metrics_of(runs), tuple(log.scores)
+    old = main_metrics(logged)
+    if len(old) != 1 or len(new) != 1 or new[0] in logged or config.metrics.keys() & {*old, *new}:
         return None
     if log.vectors or any(run.kind(old[0]) for run in runs):
         return None
