@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL server on loopback, for the tests and the benchmarks."""
+"""A throwaway PostgreSQL server and PgBouncer on loopback, for the tests and the benchmarks."""
 
 import contextlib
 import itertools
@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 
@@ -16,6 +17,21 @@ def programs():
     on_path = shutil.which("initdb")
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     return Path(on_path).resolve().parent if on_path else found[-1].parent if found else None
+
+
+def pgbouncer():
+    """The program, which Debian keeps among root's. None if there is none."""
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Server:
@@ -30,8 +46,7 @@ class Server:
         self._numbers = itertools.count(1)
         self._schemas = []
         self._connection = None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
 
     def __enter__(self):
         (self.folder / "password").write_text(self.password)
@@ -86,6 +101,35 @@ class Server:
         yield
         while len(self._schemas) > kept:
             self.execute(f"DROP SCHEMA {self._schemas.pop()} CASCADE")
+
+    @contextlib.contextmanager
+    def pooled(self, store):
+        """The URL of one of `new_store`'s behind a PgBouncer, whose clients take turns at one connection.
+
+        Each transaction finds a clean session, in which the server rounds the numbers that it sends as text.
+        """
+        port, schema = _free_port(), store.rpartition("%3D")[2]
+        self.execute(
+            f"CREATE ROLE pooled_{schema} LOGIN PASSWORD '{self.password}' IN ROLE owner;"
+            f"ALTER ROLE pooled_{schema} SET search_path = {schema};"
+            f"ALTER ROLE pooled_{schema} SET extra_float_digits = -3"
+        )
+        (self.folder / "users").write_text(f'"pooled_{schema}" "{self.password}"')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = md5\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+            "server_reset_query_always = 1\nquery_wait_timeout = 30\n"
+        )
+        command = [pgbouncer(), "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, cwd=self.folder, user=self._user) as process:
+            try:
+                while not _listens(port):
+                    assert process.poll() is None, "PgBouncer did not start."
+                    time.sleep(0.01)
+                yield f"postgresql://pooled_{schema}:{self.password}@127.0.0.1:{port}/postgres"
+            finally:
+                process.kill()
 
     def execute(self, statement):
         import psycopg

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from evalledger.store import schema
+from tests import postgresql
 from tests.lab import Lab
 from tests.store.releases import fill
 
@@ -23,6 +24,16 @@ def filled(lab, _filled_once):
     else:
         shutil.copyfile(_filled_once.store, lab.store)  # `copy` would also verify both stores.
     return lab
+
+
+@pytest.fixture
+def pooled(lab, server, pytestconfig):
+    """The URL of the lab's PostgreSQL store behind PgBouncer, in transaction mode with a pool of one."""
+    if not postgresql.pgbouncer():
+        give_up = pytest.fail if pytestconfig.getoption("postgresql") == "all" else pytest.skip
+        give_up("PgBouncer is not installed")
+    with server.pooled(lab.url) as url:
+        yield url
 
 
 @pytest.fixture

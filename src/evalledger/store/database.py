@@ -11,6 +11,8 @@ import sqlalchemy as sa
 
 from evalledger.errors import StoreBusyError, StoreError
 from evalledger.store import migrate, older, schema
+from evalledger.store.connections import Connections
+from evalledger.store.turns import QueueStalledError
 
 T = TypeVar("T")
 
@@ -40,36 +42,36 @@ class Database(ABC):
     upgrades_itself: ClassVar[bool] = False
     """Whether a write may upgrade an older schema unasked. That takes a backup, made by `back_up`."""
 
-    def __init__(self, name: str, engine: sa.Engine, *, must_exist: bool) -> None:
+    def __init__(self, name: str, url: sa.URL, *, must_exist: bool, **engine_options: Any) -> None:
         self.name = name
         """The path or URL for notices. It never holds a password."""
-        # Transactions are begun by hand. Left to itself, SQLite's driver begins them late and lets
-        # CREATE TABLE outlive a rollback.
-        self._engine = engine.execution_options(isolation_level="AUTOCOMMIT")
+        self._connections = Connections(name, url, **engine_options)
         self._must_exist = must_exist
         self._last_seen: str | None = None
-        """The schema's revision when `holds_store` last asked. Another process may change it at any time."""
+        """The committed schema's revision when last read. Another process may change it at any time."""
 
     def close(self) -> None:
         """Closes every pooled connection."""
-        self._engine.dispose()
+        self._connections.close()
 
     def holds_store(self) -> bool:
         """Tells whether the schema is there. A database that holds something else is refused untouched."""
-        if self._last_seen or self.exists():
-            self._last_seen = self.read(self.revision)
-        if self._must_exist and not self._last_seen:
+        revision = self.read(self.revision) if self._last_seen or self.exists() else None
+        # A writer sees its own migration, which other threads do not and which may yet be rolled back.
+        if revision and not self._connections.thread.is_writing:
+            self._last_seen = revision
+        if self._must_exist and not revision:
             raise StoreError.of(
                 "store-must-exist",
                 "There is no store at {store}, and the configuration says that it must exist.",
                 "Check the path, or set EVALLEDGER_MUST_EXIST=false for the first write.",
                 store=self.name,
             )
-        return self._last_seen is not None
+        return revision is not None
 
     @property
     def is_older(self) -> bool:
-        """Whether the store had an older schema than this release's when `holds_store` last asked."""
+        """Whether the store had an older schema than this release's when it was last read."""
         return self._last_seen not in (None, schema.REVISION)
 
     def revision(self, connection: sa.Connection) -> str | None:
@@ -98,7 +100,7 @@ class Database(ABC):
         return revision
 
     def fetch(self, query: sa.Select[Any]) -> Sequence[Any]:
-        """Does a `select` on a connection of its own. A store that is not yet made has no rows."""
+        """Does a `select` as a `read`. A store that is not yet made has no rows."""
         if not (self._last_seen or self.holds_store()):
             return ()
         return self.read(lambda connection: self.select(connection, query))
@@ -115,13 +117,17 @@ class Database(ABC):
             return result.cursor.fetchall()
 
     def read(self, action: Callable[[sa.Connection], T]) -> T:
-        """Runs `action` with no transaction: rows never change, so a reader bounds its queries by entry."""
+        """Runs `action` with no transaction: rows never change, so a reader bounds its queries by entry.
+
+        Within another `read` or a `write` it runs on their connection, and sees what that write has added.
+        """
 
         def attempt() -> T:
-            with self._connected() as connection:
+            with self._translating(), self._connections.for_reading() as connection:
                 return action(connection)
 
-        return _retrying(attempt)
+        # If a shared connection is cut off, so is the outer action, and only the whole can be repeated.
+        return _retrying(attempt) if self._connections.thread.connection is None else attempt()
 
     def write(self, action: Callable[[sa.Connection], T]) -> T:
         """Runs `action` in one transaction under the write lock, making the schema if there is none.
@@ -133,7 +139,8 @@ class Database(ABC):
         def attempt() -> T:
             with self.locked(rebuilding=self.is_older) as connection:
                 # Asked each time, since another release may have upgraded the store meanwhile.
-                if not self.revision(connection):
+                self._last_seen = self.revision(connection)
+                if not self._last_seen:
                     self.migrate(connection)
                 return action(connection)
 
@@ -142,7 +149,7 @@ class Database(ABC):
     @contextmanager
     def locked(self, *, rebuilding: bool = False) -> Iterator[sa.Connection]:
         """Opens a transaction that holds the store's one write lock from before its first read."""
-        with self._connected() as connection:
+        with self._translating(), self._connections.for_writing(BUSY_SECONDS) as connection:
             try:
                 for statement in self._begin(rebuilding=rebuilding):
                     connection.exec_driver_sql(statement)
@@ -192,14 +199,16 @@ class Database(ABC):
 
     @property
     def _driver_error(self) -> type[Exception]:
-        error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
+        error: type[Exception] = self._connections.engine.dialect.loaded_dbapi.Error
         return error
 
     @contextmanager
-    def _connected(self) -> Iterator[sa.Connection]:
+    def _translating(self) -> Iterator[None]:
+        """Turns whatever goes wrong in the database or its libraries into one of our errors."""
         try:
-            with self._engine.connect() as connection:
-                yield connection
+            yield
+        except QueueStalledError:
+            raise self._busy() from None
         except (sa.exc.DBAPIError, self._driver_error) as error:
             # SQLAlchemy's wrapper quotes the statement's parameters, which may be hidden scores.
             cause = getattr(error, "orig", error)
@@ -212,7 +221,7 @@ class Database(ABC):
     def _busy(self) -> StoreError:
         return StoreBusyError.of(
             "store-locked",
-            "Another process has held {store} for {seconds} seconds.",
+            "Another writer has held {store} for {seconds} seconds.",
             "Try again.",
             store=self.name,
             seconds=BUSY_SECONDS,

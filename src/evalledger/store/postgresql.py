@@ -19,23 +19,36 @@ _DEFAULTS = {
 }
 
 
+class _BinaryCursor(psycopg.Cursor[Any]):
+    """Receives scores bit for bit. A server may be set to round those that it sends as text."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.format = psycopg.pq.Format.BINARY
+
+
 class PostgreSQL(database.Database):
-    """A schema on a server, which many machines can share. An advisory lock is the write lock."""
+    """A schema on a server, which many machines can share. An advisory lock is the write lock.
+
+    Nothing is set or locked for longer than a transaction, since a pooler may then change the session.
+    """
 
     def __init__(self, url: sa.URL, *, must_exist: bool) -> None:
-        engine = sa.create_engine(
+        # The name leaves out the password, and also the query, where one may be given instead.
+        name = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database)
+        super().__init__(
+            name.render_as_string(),
             url.set(drivername="postgresql+psycopg", query={**_DEFAULTS, **url.query}),
+            must_exist=must_exist,
             connect_args={
                 "client_encoding": "utf8",
                 "prepare_threshold": None,  # Prepared statements do not pass through every pooler.
+                "cursor_factory": _BinaryCursor,
             },
             use_native_hstore=False,  # Saves a query on connecting.
         )
-        sa.event.listen(engine, "connect", self._configure)
         self._has_connected = False
-        # The name leaves out the password, and also the query, where one may be given instead.
-        name = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database)
-        super().__init__(name.render_as_string(), engine, must_exist=must_exist)
+        sa.event.listen(self._connections.engine, "connect", self._note_connection)
 
     def insert(self, connection: sa.Connection, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         names = ", ".join(f'"{name}"' for name in columns)
@@ -45,10 +58,8 @@ class PostgreSQL(database.Database):
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
 
-    def _configure(self, connection: psycopg.Connection[Any], _: object) -> None:
+    def _note_connection(self, *_: object) -> None:
         self._has_connected = True
-        connection.execute("SET extra_float_digits = 3")  # A server may be set to round the scores it sends.
-        connection.commit()
 
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         return (

@@ -22,11 +22,13 @@ class SQLite(database.Database):
 
     def __init__(self, path: Path, *, must_exist: bool) -> None:
         self._path = path
-        engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)), connect_args={"timeout": database.BUSY_SECONDS}
+        super().__init__(
+            str(path),
+            sa.URL.create("sqlite", database=str(path)),
+            must_exist=must_exist,
+            connect_args={"timeout": database.BUSY_SECONDS},
         )
-        sa.event.listen(engine, "connect", _configure)
-        super().__init__(str(path), engine, must_exist=must_exist)
+        sa.event.listen(self._connections.engine, "connect", _configure)
 
     def exists(self) -> bool:
         try:
