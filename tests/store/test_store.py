@@ -27,6 +27,8 @@ def store(lab):
 @pytest.mark.no_shortcuts
 def test_the_migration_builds_the_schema(filled, store):
     def differences(connection):
+        if filled.url:  # SQLAlchemy can read the description of an index only as text.
+            connection.connection.driver_connection.cursor_factory = pytest.importorskip("psycopg").Cursor
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
         return compare_metadata(context, schema.metadata), context.get_current_revision()
 

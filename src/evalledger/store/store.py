@@ -141,8 +141,9 @@ class _Write(Generic[T]):
     def _prepare(self) -> None:
         self.sent: str | None = None
         """The entry's hash, once only the commit is left to do."""
-        self.draft = self._store.draft(self._kind)
-        self.result = self._work(self.draft)
+        draft = self._store.draft(self._kind)
+        self.result = self._work(draft)
+        self.draft = draft  # Only now, or the next attempt would commit work that was cut off half way.
 
     def commit(self, connection: sa.Connection, upgrade: Upgrade) -> None:
         """Appends the draft under the lock, and first redoes the work if the store has changed."""
