@@ -23,6 +23,8 @@ def upgrade() -> None:
     op.add_column("batches", sa.Column("cached", sa.LargeBinary))
     op.add_column("batches", sa.Column("file_digest", sa.Text))
     op.add_column("batches", sa.Column("local_start", sa.Text))
+    op.add_column("batches", sa.Column("begun_after", sa.BigInteger))
+    op.add_column("variants", sa.Column("literals", sa.Text))
     op.add_column("declarations", sa.Column("split", sa.Text))
     op.add_column("hides", sa.Column("copy", sa.Text))
     op.add_column("hides", sa.Column("originals", sa.Text))

@@ -1,8 +1,10 @@
 """Which variant a name and its parameters stand for."""
 
+import numpy as np
 import pytest
 
 from evalledger import RefusedError
+from evalledger.runs import variants
 from tests.lab import ids, passes, refuses
 
 
@@ -41,3 +43,28 @@ def test_a_known_name_with_other_parameters_is_refused(lab, param, recorded, abo
     ) as raised:
         lab.log("v", {"q": 0}, params={"model": "m", param: "x"})
     assert ("--param model=VALUE" in raised.value.notice.remedy) == about_seeds
+
+
+def config(lab, variant):
+    """As a `repr`, in which False is not 0 and 1.0 is not 1."""
+    return repr(sorted(variants.config(lab.api._store.snapshot().catalog, variant, "s").items()))
+
+
+def test_parameters_keep_their_types_under_any_name(lab):
+    given = {"cot": False, "t": 0.7, "id": "007", "v": "2", "no": "false", "top": 1.0, "seed_text": None}
+    given |= {"stop": {"words": ["a", 1]}, "most": float("inf")}
+    expected = repr(sorted({**given, "k": 5}.items()))
+    given["k"] = np.int64(5)
+    run = lab.log("v", {"q": 1}, params=given)
+    assert (config(lab, "v"), lab.api.history().runs[0].params["cot"]) == (expected, "false")
+    lab.api.relabel(run, variant="moved", reason="r")
+    lab.log("alias", {"q": 0}, params=given | {"v": 2})  # The same text is the same variant.
+    assert config(lab, "moved") == config(lab, "alias") == expected
+
+
+def test_parameters_from_the_command_line_have_the_types_that_they_spell(lab):
+    flags = " ".join(f"--param {each}" for each in ("cot=False", "t=0.7", "id=007", "v=1.10", "k=5"))
+    lab.run(f"log {lab.file([{'id': 'q', 'score': 1}])} --variant v --set s {flags}")
+    assert config(lab, "v") == repr(
+        sorted({"cot": False, "t": 0.7, "id": "007", "v": "1.10", "k": 5}.items())
+    )

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from evalledger.model.options import Option, Options
+from evalledger.model.params import Untyped
 from evalledger.model.reading import FileOptions
 from evalledger.model.terms import KEYWORDS
 
@@ -75,7 +76,7 @@ def _pairs(values: tuple[str, ...], parameter: click.Parameter) -> list[tuple[st
 def _mapping(values: tuple[str, ...], parameter: click.Parameter) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for key, value in _pairs(values, parameter):
-        if mapping.setdefault(key, value) != value:
+        if mapping.setdefault(key, Untyped(value)) != value:
             raise click.BadParameter(f"{key!r} is given two values.")
     return mapping
 

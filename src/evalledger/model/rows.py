@@ -84,6 +84,8 @@ class Variant(Row):
     params: Mapping[str, str]
     same_as: str | None = None
     """The variant that this name is another name for."""
+    literals: Mapping[str, str] | None = None
+    """The JSON of each parameter whose text does not tell its type, such as the string "7"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +157,8 @@ class Batch(Row):
     """The SHA-256 of the content of the files that it was read from."""
     local_start: datetime | None = None
     """The start as the harness gave it, if that was without a time zone."""
+    begun_after: int | None = None
+    """The latest entry when its run writer was started. Its answers may be from any time since."""
 
     @property
     def original(self) -> int:

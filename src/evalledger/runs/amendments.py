@@ -114,9 +114,12 @@ def _new_variant(draft: Draft, run: RunState, name: str, given: Mapping[str, obj
     is_alias = name != old_name and catalog.canonical(name) == old_name
     if is_only_run and not params and (is_alias or name not in catalog.variants):
         params = variants.without_name(old_params, old_name)
+        given = variants.config(catalog, old_name, run.set)
     # An alias of the old variant that is given other parameters becomes a variant of its own.
     replaces_old = is_only_run or (is_alias and params not in ({}, old_params))
-    return variants.identify(draft, name, params, run.set, ignoring=old_name if replaces_old else None)
+    return variants.identify(
+        draft, name, params, run.set, typed=given, ignoring=old_name if replaces_old else None
+    )
 
 
 def _copy_to_set(draft: Draft, run: RunState, set: str) -> None:

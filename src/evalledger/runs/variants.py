@@ -12,6 +12,7 @@ from evalledger.errors import RefusedError
 from evalledger.metrics.kinds import Battle, logged_as
 from evalledger.model import canonical, checks, rows
 from evalledger.model.logs import TRAINING_SEED, RunLog
+from evalledger.model.params import from_text, literals, to_text
 from evalledger.model.text import Phrase, phrase, text, wording
 from evalledger.store import Catalog, Draft
 from evalledger.tries.standing import standing
@@ -22,12 +23,28 @@ _RUN_SETTINGS = frozenset({"batch_size", "device", "limit", "seed", "sampling_se
 
 def as_text(params: Mapping[str, object]) -> dict[str, str]:
     """Writes parameters as the command line would give them, so that 5 and "5" are the same value."""
+    return {checks.text("A parameter's name", key): to_text(value) for key, value in params.items()}
+
+
+def config(catalog: Catalog, variant: str, set: str) -> dict[str, object]:
+    """Gives the variant's parameters on a set, each with the type that it was first logged with.
+
+    One that came as text, from --param, a file or the first release, has the type that the text spells.
+    """
+    name = catalog.canonical(variant)
+    typed = _literals(catalog, name, set)
     return {
-        checks.text("A parameter's name", key): (
-            value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
-        )
-        for key, value in params.items()
+        key: json.loads(typed[key]) if key in typed else from_text(value)
+        for key, value in catalog.params(name, set).items()
     }
+
+
+def _literals(catalog: Catalog, variant: str, set: str) -> dict[str, str]:
+    """Finds the literals that go with `catalog.params`."""
+    if not (row := catalog.variants.get(variant)) or not row.literals:
+        return {}
+    prefix = f"[{set}] " if any(key.startswith(f"[{set}] ") for key in row.params) else ""
+    return {key.removeprefix(prefix): each for key, each in row.literals.items() if key.startswith(prefix)}
 
 
 def split_params(given: Mapping[str, object]) -> tuple[dict[str, str], dict[str, str]]:
@@ -55,17 +72,28 @@ def identify(
     params: Mapping[str, str],
     set: str,
     *,
+    typed: Mapping[str, object] | None = None,
     by_task: bool = False,
     ignoring: str | None = None,
 ) -> str:
     """Returns the name under which a variant's runs are kept, and records whatever is new about the variant.
 
     Args:
+        typed: Those of the parameters that the user gave, as they were given.
         by_task: Whether the parameters are a harness's. Those include the task's template, so one variant may
             have different ones on each set.
         ignoring: A variant to treat as unknown, with its aliases, because `relabel` is replacing it.
     """
-    catalog = draft.catalog
+    catalog, exact = draft.catalog, literals(typed or {}, params)
+
+    def record(name: str, known: rows.Variant | None = None, prefix: str = "") -> None:
+        """Adds the parameters to those of a `known` variant, which keep their types."""
+        texts, kept = (dict(known.params), dict(known.literals or {})) if known else ({}, {})
+        new = [key for key in params if prefix + key not in texts]
+        texts |= {prefix + key: params[key] for key in new}
+        kept |= {prefix + key: exact[key] for key in new if key in exact}
+        draft.add(rows.Variant(name, texts, literals=kept or None))
+
     variants = {key: each for key, each in catalog.variants.items() if (each.same_as or key) != ignoring}
     if not (known := variants.get(name)):
         equal = _with_params(
@@ -73,7 +101,9 @@ def identify(
         )
         if equal:
             _refuse_merging_sides(catalog, name, equal)
-        draft.add(rows.Variant(name, {} if equal else dict(params), equal))
+            draft.add(rows.Variant(name, {}, equal))
+        else:
+            record(name)
         return equal or name
 
     variant = variants[known.same_as or name]
@@ -82,10 +112,9 @@ def identify(
         and _only_in_battles(catalog, variant.name)
         and not _with_params(catalog, [*variants], params, set)
     ):
-        draft.add(rows.Variant(variant.name, dict(params)))
+        record(variant.name)
     elif by_task and _is_new_task(catalog, variant.name, params, set):
-        on_this_set = {f"[{set}] {key}": value for key, value in params.items()}
-        draft.add(rows.Variant(variant.name, {**variant.params, **on_this_set}))
+        record(variant.name, variant, prefix=f"[{set}] ")
     else:
         recorded = catalog.params(variant.name, set)
         _refuse_other_params(name, variant.name, recorded, params)
@@ -93,7 +122,7 @@ def identify(
         # log with just the real ones would then no longer be recognised as this variant.
         worth_recording = without_name(params, name) if without_name(recorded, name) else params
         if worth_recording.keys() - recorded.keys() and not known.same_as and recorded == variant.params:
-            draft.add(rows.Variant(name, {**recorded, **params}))
+            record(name, variant)
     return variant.name
 
 

@@ -102,7 +102,9 @@ questions = _table(
 )
 _table(rows.Revision, "revisions", set=TEXT, questions=MASK, reason=TEXT)
 _table(rows.Holdout, "holdouts", set=TEXT, baseline=TEXT, questions=MASK, size=TEXT, seed=INTEGER)
-_table(rows.Variant, "variants", name=TEXT, params=JSON, same_as=TEXT, optional="same_as")
+variants = _table(
+    rows.Variant, "variants", name=TEXT, params=JSON, same_as=TEXT, literals=JSON, optional="same_as literals"
+)
 _table(
     rows.Run, "runs", _unique("name"),
     name=TEXT, started_at=TIME, git_commit=TEXT, settings=JSON, optional="started_at git_commit",
@@ -116,7 +118,8 @@ batches = _table(
     rows.Batch, "batches", _unique("number"),
     number=INTEGER, run=TEXT, set=TEXT, source=TEXT, questions=MASK, samples=INTEGER, failed=INTEGER,
     metrics=JSON, digest=TEXT, copy_of=INTEGER, started_at=TIME, cached=MASK, file_digest=TEXT,
-    local_start=LOCAL_TIME, optional="copy_of started_at cached file_digest local_start",
+    local_start=LOCAL_TIME, begun_after=INTEGER,
+    optional="copy_of started_at cached file_digest local_start begun_after",
 )
 statements = _table(
     rows.Statement, "statements",
@@ -194,7 +197,8 @@ summaries = sa.Table(
 
 ADDED: dict[str, Sequence[sa.Column[Any]]] = {
     "0002": (
-        *batches.c["started_at", "cached", "file_digest", "local_start"],
+        *batches.c["started_at", "cached", "file_digest", "local_start", "begun_after"],
+        variants.c.literals,
         declarations.c.split,
         *hides.c["copy", "originals"],
         *statements.c,

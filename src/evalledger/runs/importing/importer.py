@@ -183,7 +183,12 @@ class Importer:
 
     def _identify_variant(self, names: naming.Names, log: RunLog) -> str:
         variant = variants.identify(
-            self.draft, names.variant, names.params, names.set, by_task=log.harness is not None
+            self.draft,
+            names.variant,
+            names.params,
+            names.set,
+            typed=self.options.params,
+            by_task=log.harness is not None,
         )
         if variant != names.variant:
             self.notices.append(notices.same_variant(names.variant, variant))
