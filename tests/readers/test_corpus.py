@@ -114,7 +114,10 @@ class TestTranslations:
 
     def test_only_a_line_feed_ends_a_line(self, tmp_path):
         texts = ["one\rtwo\u2028three\x0cfour", "five"]
-        assert only(lines(tmp_path / "a", texts), references=(lines(tmp_path / "b", texts),)).outputs == texts
+        assert (
+            list(only(lines(tmp_path / "a", texts), references=(lines(tmp_path / "b", texts),)).outputs)
+            == texts
+        )
 
     def test_what_cannot_be_scored_is_refused(self, tmp_path):
         table, references = translations(range(3), 0.5, 1), (lines(tmp_path / "ref.txt", FIRST),)

@@ -96,7 +96,7 @@ def test_outputs_and_references_each_have_their_own_encoding(form, words, encode
     expected = only(plain, references=(str(plain),), tokenizer="char").vectors["chrf"].tolist()
     for outputs, references in ((plain, other), (other, plain)):
         run = only(outputs, references=(str(references),), tokenizer="char")
-        assert (run.outputs, run.vectors["chrf"].tolist()) == (words, expected)
+        assert (list(run.outputs), run.vectors["chrf"].tolist()) == (words, expected)
         assert guesses(run) == noted_unless_utf8(form, other)
 
 

@@ -107,12 +107,12 @@ def test_a_key_that_first_appears_in_the_last_row_is_read():
 
 def test_members_of_an_object_are_columns(read):
     (run,) = read('{"id": 1, "metrics": {"f1": 0.25}, "output": [1.5, "é"]}\n', "score=metrics.f1")
-    assert (scores(run, "metrics.f1"), run.outputs) == ([("1", 0.25)], ['[1.5, "é"]'])
+    assert (scores(run, "metrics.f1"), list(run.outputs)) == ([("1", 0.25)], ['[1.5, "é"]'])
 
 
 def test_only_a_line_feed_ends_a_json_line(read):
     (run,) = read('{"id": 1, "score": 1, "output": "a\u2028b\x85c"}\n{"id": 2,\r"score": 0}\n')
-    assert run.outputs == ["a\u2028b\x85c", None]
+    assert list(run.outputs) == ["a\u2028b\x85c", None]
 
 
 def test_a_table_inside_an_output_does_not_choose_the_separator(read):

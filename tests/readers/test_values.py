@@ -81,8 +81,8 @@ def test_sample_labels_have_the_same_number_in_every_file(read):
 
 def test_outputs_and_costs_follow_their_samples_into_each_run(read):
     a, b = read("model,id,score,response,cost\na,1,1, x ,$0.5\nb,1,0,y,2\na,2,1,,3\n")
-    assert (a.outputs, a.costs.tolist()) == ([" x ", None], [0.5, 3])
-    assert (b.outputs, b.costs.tolist()) == (["y"], [2])
+    assert (list(a.outputs), a.costs.tolist()) == ([" x ", None], [0.5, 3])
+    assert (list(b.outputs), b.costs.tolist()) == (["y"], [2])
 
 
 def test_text_is_hashed_without_its_line_ends_and_margins():

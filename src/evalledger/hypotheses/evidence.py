@@ -218,13 +218,7 @@ def logged_order(snapshot: Snapshot, batch: rows.Batch) -> list[int]:
 
 def costs(snapshot: Snapshot, runs: Sequence[RunState]) -> tuple[float, int]:
     """Gives the total cost of the runs' samples, and how many report a cost, whether hidden or not."""
-    reported = [
-        cost
-        for run in runs
-        for batch in run.batches
-        for _, _, cost in unfiltered.outputs(snapshot, batch)
-        if cost is not None
-    ]
+    reported = unfiltered.costs(snapshot, (batch for run in runs for batch in run.batches)).values()
     return math.fsum(reported), len(reported)
 
 
@@ -233,8 +227,7 @@ def scores_are_costs(snapshot: Snapshot, run: RunState) -> bool:
 
     Scores of 0 and 1 could do so by chance, and the answer would then disclose them, so they never count.
     """
-    outputs = unfiltered.outputs_by_batch(snapshot, run.batches)
-    cost_of = {(batch, position): cost for batch, each in outputs.items() for position, _, cost in each}
+    cost_of = unfiltered.costs(snapshot, run.batches)
     for metric in run.metrics:
         samples = unfiltered.samples(snapshot, run.batches, metric)
         paid = np.array([cost_of.get(key) for key in samples[["batch", "position"]].tolist()], dtype=float)

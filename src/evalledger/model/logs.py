@@ -114,6 +114,8 @@ class RunLog:
     """Finite scores by metric; NaN where the sample failed or lacks that metric."""
 
     outputs: Sequence[str | None] | None = None
+    """A reader gives `Texts`, which need not fit in memory."""
+
     costs: NDArray[np.float64] | None = None
     """NaN where a sample's cost is unknown."""
 

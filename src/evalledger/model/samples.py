@@ -1,7 +1,7 @@
 """Samples as the store holds them: structured arrays, one a metric."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evalledger.model import canonical, masks
 from evalledger.model.masks import Mask
+from evalledger.model.outputs import NO_OUTPUTS, Output, Outputs
 
 SAMPLE = np.dtype(
     [
@@ -25,16 +26,13 @@ SAMPLE = np.dtype(
 
 Samples = NDArray[np.void]
 
-Output = tuple[int, str | None, float | None]
-"""A sample's position, output and cost."""
-
 
 @dataclass(frozen=True, eq=False)
 class Content:
     """Everything in one batch."""
 
     samples: Mapping[str, Samples]
-    outputs: Sequence[Output] = ()
+    outputs: Outputs = NO_OUTPUTS
 
     @cached_property
     def questions(self) -> Mask:
@@ -42,17 +40,22 @@ class Content:
 
     def digest(self) -> str:
         """A hash of the content, the same on every machine and database."""
-        parts = {}
-        for metric, samples in self.samples.items():
-            sha = hashlib.sha256()
-            for name in ("position", "question", "version", "sample", "status"):
-                sha.update(samples[name].tobytes())
-            sha.update(comparable(samples["score"]).tobytes())
-            if samples.dtype != SAMPLE and (held := ~np.isnan(samples["vector"])).any():
-                sha.update(held.sum(axis=1).astype("<i4").tobytes())
-                sha.update(comparable(samples["vector"][held]).tobytes())
-            parts[metric] = sha.hexdigest()
-        return canonical.digest({"samples": parts, "outputs": self.outputs})
+        return digest(self.samples, self.outputs.pieces())
+
+
+def digest(by_metric: Mapping[str, Samples], outputs: Iterable[Sequence[Output]]) -> str:
+    """Hashes a batch's samples, and its outputs as they pass in pieces."""
+    parts = {}
+    for metric, samples in by_metric.items():
+        sha = hashlib.sha256()
+        for name in ("position", "question", "version", "sample", "status"):
+            sha.update(samples[name].tobytes())
+        sha.update(comparable(samples["score"]).tobytes())
+        if samples.dtype != SAMPLE and (held := ~np.isnan(samples["vector"])).any():
+            sha.update(held.sum(axis=1).astype("<i4").tobytes())
+            sha.update(comparable(samples["vector"][held]).tobytes())
+        parts[metric] = sha.hexdigest()
+    return canonical.digest_in_pieces("outputs", outputs, {"samples": parts})
 
 
 def comparable(scores: NDArray[np.float64]) -> NDArray[np.float64]:

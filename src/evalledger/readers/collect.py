@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.model.logs import Question, RunLog, Status
+from evalledger.model.spool import TextWriter
 from evalledger.model.text import phrase, plural
 from evalledger.readers.origin import Origin
 
@@ -153,7 +154,7 @@ class SampleCollector:
         self._fields: dict[str, bytearray] = defaultdict(bytearray)
         self._scores: dict[str, bytearray] = defaultdict(bytearray)
         self._vectors: dict[str, list[NDArray[np.float64]]] = defaultdict(list)
-        self._outputs: list[str | None] = []
+        self._outputs = TextWriter()
         self._discarded = 0
 
     def add(self, samples: Samples) -> None:
@@ -197,11 +198,13 @@ class SampleCollector:
         parts = {name: split(fields.pop(name)) for name in list(fields)}
         scores = {metric: split(np.frombuffer(self._scores.pop(metric))) for metric in list(self._scores)}
         vectors = {metric: split(np.concatenate(self._vectors.pop(metric))) for metric in list(self._vectors)}
-        if self._outputs:
-            parts["outputs"] = split(np.array(self._outputs, object))
+        texts = self._outputs.finish()
+        outputs = list(map(texts.take, split(np.arange(len(texts))))) if texts else None
         return [
             replace(
-                self._run(questions, _nth(parts, number), _nth(scores, number)), vectors=_nth(vectors, number)
+                self._run(questions, _nth(parts, number), _nth(scores, number)),
+                vectors=_nth(vectors, number),
+                outputs=outputs[number] if outputs else None,
             )
             for number in range(len(ends) + 1)
         ]
@@ -219,7 +222,6 @@ class SampleCollector:
             sample=fields["sample"] if "sample" in fields else np.zeros(len(question), np.int64),
             status=fields["status"],
             scores=scores,
-            outputs=fields["outputs"].tolist() if "outputs" in fields else None,
             costs=fields.get("costs"),
             notes=tuple(self._origin.notes),
         )

@@ -161,9 +161,6 @@ def _broken_questions(
         return
     set = selected.runs[0].set
     questions, texts = snapshot.questions(set), snapshot.texts(set)
-    outputs = {
-        key: text for run in selected.runs for key, (text, _) in visible.outputs(snapshot, run).items()
-    }
     sides = (
         (selected.matched.baseline, worst.baseline, -1),
         (selected.matched.candidate, worst.candidate, 0),
@@ -172,12 +169,13 @@ def _broken_questions(
         answers = []
         for samples, scores, end in sides:
             sample = _worst_first(samples[samples["question"] == ordinal], metric, options)[end]
+            key = int(sample["batch"]), int(sample["position"])
             answers.append(
                 Answer(
                     float(scores.values[index]),
                     int(scores.counts[index]),
                     Status(int(sample["status"])).name.lower(),
-                    _shortened(outputs.get((int(sample["batch"]), int(sample["position"])))),
+                    _shortened(visible.outputs_at(snapshot, selected.runs, [key]).get(key)),
                 )
             )
         yield BrokenQuestion(

@@ -52,6 +52,6 @@ def _content(batch: int, content: Content) -> Iterator[tuple[str, schema.Columns
             for failed in np.flatnonzero(np.isnan(chunk["score"])).tolist():
                 columns["score"][failed] = None
             yield schema.samples.name, columns | {"metric": [metric] * len(chunk)}
-    if content.outputs:
-        outputs = [(batch, *output) for output in content.outputs]
-        yield schema.outputs.name, schema.by_column(schema.outputs.c.keys(), outputs)
+    for piece in content.outputs.pieces():
+        outputs = schema.by_column(("position", "output", "cost"), piece)
+        yield schema.outputs.name, outputs | {"batch": [batch] * len(piece)}

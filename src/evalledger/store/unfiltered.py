@@ -4,17 +4,24 @@ Whatever leaves those modules must be a planned look's result, or must not depen
 """
 
 import itertools
-from collections.abc import Sequence
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import sqlalchemy as sa
 
 from evalledger.model import rows, vectors
-from evalledger.model.samples import SAMPLE, Content, Output, Samples
-from evalledger.store import schema
+from evalledger.model.outputs import NO_OUTPUTS, Outputs
+from evalledger.model.samples import SAMPLE, Content, Samples
+from evalledger.model.spool import TextWriter
+from evalledger.store import paging, schema
 from evalledger.store.snapshot import Snapshot
 
 _BATCHES_PER_QUERY = 500  # Databases limit the number of parameters in a statement.
+
+StoredOutput = tuple[int, int, str | None, float | None]
+"""A sample's batch, position, output and cost."""
 
 
 def samples(
@@ -52,28 +59,73 @@ def samples(
     return joined[np.argsort(rank[joined["batch"]], kind="stable")]
 
 
-def outputs(snapshot: Snapshot, batch: rows.Batch) -> Sequence[Output]:
-    """Reads the position, output and cost of each of the batch's samples that has an output or a cost."""
-    return outputs_by_batch(snapshot, [batch])[batch.number]
+def output_pieces(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> Iterator[Sequence[StoredOutput]]:
+    """Reads the samples that have an output or a cost, by batch and position, a piece at a time."""
+    stored, drafted = _numbers(snapshot, batches)
+    yield from paging.pieces(snapshot.fetch, schema.outputs, stored)
+    for number in drafted:
+        for piece in snapshot.drafted[number].outputs.pieces():
+            yield [(number, *output) for output in piece]
 
 
-def outputs_by_batch(snapshot: Snapshot, batches: Sequence[rows.Batch]) -> dict[int, list[Output]]:
-    """Reads the `outputs` of several batches at once, and gives them by batch number."""
-    drafted, table = snapshot.drafted, schema.outputs.c
-    found = {
-        each.number: [*drafted[each.number].outputs] if each.number in drafted else [] for each in batches
-    }
-    stored = (number for number in found if number not in drafted)
-    while chunk := list(itertools.islice(stored, _BATCHES_PER_QUERY)):
-        query = sa.select(table.batch, table.position, table.output, table.cost).where(table.batch.in_(chunk))
-        for row in snapshot.fetch(query.order_by(table.batch, table.position)):
-            found[row[0]].append(row[1:])
+def outputs(snapshot: Snapshot, batches: Sequence[rows.Batch]) -> dict[int, Outputs]:
+    """Gives the batches' outputs by batch number, spooled so that reading them again needs no store."""
+    stored, drafted = _numbers(snapshot, batches)
+    found = dict.fromkeys(stored, NO_OUTPUTS) | {each: snapshot.drafted[each].outputs for each in drafted}
+    counts, positions, writer, paid = Counter[int](), array("i"), TextWriter(), array("d")
+    for piece in paging.pieces(snapshot.fetch, schema.outputs, stored):
+        numbers, places, texts, amounts = zip(*piece, strict=True)
+        counts.update(numbers)
+        positions.extend(places)
+        writer.extend(texts)
+        paid.extend(np.array(amounts, np.float64))
+    every = Outputs(np.array(positions), writer.finish(), np.array(paid))
+    spans = itertools.pairwise(itertools.accumulate(counts.values(), initial=0))
+    return found | {number: every.take(slice(*span)) for number, span in zip(counts, spans, strict=True)}
+
+
+def outputs_at(snapshot: Snapshot, keys: Iterable[tuple[int, int]]) -> dict[tuple[int, int], str | None]:
+    """Reads the outputs of a few samples, which are given by batch and position."""
+    table, wanted = schema.outputs.c, sorted(set(keys))
+    found: dict[tuple[int, int], str | None] = {}
+    for number, in_batch in itertools.groupby(wanted, lambda key: key[0]):
+        positions = (position for _, position in in_batch)
+        if number in snapshot.drafted:
+            drafted = snapshot.drafted[number].outputs
+            chosen = drafted.take(np.isin(drafted.positions, list(positions)))
+            found |= {(number, place): text for piece in chosen.pieces() for place, text, _ in piece}
+        while chunk := list(itertools.islice(positions, _BATCHES_PER_QUERY)):
+            query = sa.select(table.position, table.output).where(
+                table.batch == number, table.position.in_(chunk)
+            )
+            found |= {(number, place): text for place, text in snapshot.fetch(query)}
     return found
+
+
+def costs(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> dict[tuple[int, int], float]:
+    """Reads the costs that are known, by batch and position, and none of the outputs beside them."""
+    stored, drafted = _numbers(snapshot, batches)
+    pages = paging.pages(snapshot.fetch, schema.outputs, stored, schema.outputs.c.cost)
+    found = {(number, place): cost for page in pages for number, place, cost in page if cost is not None}
+    for number in drafted:
+        each = snapshot.drafted[number].outputs
+        known = each.take(~np.isnan(each.costs))
+        found.update(
+            zip(zip(itertools.repeat(number), known.positions.tolist()), known.costs.tolist(), strict=True)
+        )
+    return found
+
+
+def _numbers(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> tuple[list[int], list[int]]:
+    """Gives the ascending numbers of the batches that are stored, and of those that a draft adds."""
+    numbers = {batch.number for batch in batches}
+    drafted = numbers & snapshot.drafted.keys()
+    return sorted(numbers - drafted), sorted(drafted)
 
 
 def content(snapshot: Snapshot, batch: rows.Batch) -> Content:
     """Reads everything that the batch's digest covers."""
     return Content(
         {metric: samples(snapshot, [batch], metric, all_vectors=True) for metric in batch.metrics},
-        outputs(snapshot, batch),
+        outputs(snapshot, [batch])[batch.number],
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -49,19 +49,51 @@ def _shown(snapshot: Snapshot, runs: Sequence[RunState], metric: str) -> Samples
     return logged[keep]
 
 
+def output_pieces(snapshot: Snapshot, runs: Sequence[RunState]) -> Iterator[list[unfiltered.StoredOutput]]:
+    """Reads the batch, position, output and cost of each visible sample that has an output or a cost.
+
+    They come by batch and position, in pieces that fit in memory and are never empty.
+    """
+    shown = _shown_batches(snapshot, runs)
+    partly_hidden = _shown_positions(snapshot, shown)
+    for piece in unfiltered.output_pieces(snapshot, (batch for batch, _ in shown)):
+        if kept := [row for row in piece if row[0] not in partly_hidden or row[1] in partly_hidden[row[0]]]:
+            yield kept
+
+
 def outputs(snapshot: Snapshot, run: RunState) -> dict[tuple[int, int], tuple[str | None, float | None]]:
-    """Reads the output and cost of each visible sample that has either, by batch and position."""
-    shown = {
-        key
-        for metric in run.metrics
-        for key in samples(snapshot, [run], metric)[["batch", "position"]].tolist()
-    }
-    return {
-        (batch.number, position): (output, cost)
-        for batch in run.batches
-        for position, output, cost in unfiltered.outputs(snapshot, batch)
-        if (batch.number, position) in shown
-    }
+    """Reads into memory the output and cost of each visible sample that has either, by batch and position."""
+    return {row[:2]: row[2:] for piece in output_pieces(snapshot, [run]) for row in piece}
+
+
+def outputs_at(
+    snapshot: Snapshot, runs: Sequence[RunState], keys: Collection[tuple[int, int]]
+) -> dict[tuple[int, int], str | None]:
+    """Reads the outputs of a few of the runs' samples, given by batch and position, if they are visible."""
+    numbers = {number for number, _ in keys}
+    shown = [(batch, mask) for batch, mask in _shown_batches(snapshot, runs) if batch.number in numbers]
+    partly_hidden = _shown_positions(snapshot, shown)
+    whole = {batch.number for batch, _ in shown} - partly_hidden.keys()
+    return unfiltered.outputs_at(
+        snapshot, (key for key in keys if key[0] in whole or key[1] in partly_hidden.get(key[0], ()))
+    )
+
+
+def _shown_batches(snapshot: Snapshot, runs: Sequence[RunState]) -> list[tuple[rows.Batch, Mask]]:
+    """Finds the runs' batches that have any visible sample, each with its run's visible questions."""
+    shown = ((run, hiding.shown(snapshot.catalog, run)) for run in runs)
+    return [(batch, mask) for run, mask in shown for batch in run.batches if batch.questions & mask]
+
+
+def _shown_positions(snapshot: Snapshot, shown: Sequence[tuple[rows.Batch, Mask]]) -> dict[int, set[int]]:
+    """Gives the positions of the visible samples in each batch that is partly hidden, by its number."""
+    positions: dict[int, set[int]] = {}
+    for batch, mask in shown:
+        for metric in batch.metrics if batch.questions & ~mask else ():
+            logged = unfiltered.samples(snapshot, [batch], metric)
+            seen = logged["position"][masks.holds(mask, logged["question"])]
+            positions.setdefault(batch.number, set()).update(seen.tolist())
+    return positions
 
 
 def means(snapshot: Snapshot, runs: Sequence[RunState]) -> dict[str, dict[str, float | None]]:

@@ -133,7 +133,7 @@ def test_credentials_are_dropped_and_a_new_key_is_the_same_variant(tmp_path, bui
 
 def test_a_key_in_an_output_is_redacted(tmp_path):
     rows = [logs.lm_eval_rows([1])[0] | {"resps": [["use sk-" + "a1" * 12 + " now\0"]]}]
-    assert only(logs.lm_eval(tmp_path, {"quiz": rows})).outputs == ["use [redacted] now\ufffd"]
+    assert list(only(logs.lm_eval(tmp_path, {"quiz": rows})).outputs) == ["use [redacted] now\ufffd"]
 
 
 def test_a_key_that_a_note_quotes_is_redacted_in_its_values_too(tmp_path):

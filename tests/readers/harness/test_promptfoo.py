@@ -61,7 +61,7 @@ def test_csv_columns_are_found_by_position(save):
     column = "Status,Score,Named Scores"
     rows = 'x,"two\nlines",PASS,1.00,"{""tone"":0.5}",,ERROR,0.00,\n'
     a, b = read_runs(save(f"q,[a] ask,{column},[b] ask,{column}\n{rows}"))
-    assert (a.variant, summary(a, "tone"), a.outputs) == ("ask/a", (1, 1, 0.5), ["two\nlines"])
+    assert (a.variant, summary(a, "tone"), list(a.outputs)) == ("ask/a", (1, 1, 0.5), ["two\nlines"])
     assert (b.variant, b.status.tolist()) == ("ask/b", [Status.ERROR])
 
 

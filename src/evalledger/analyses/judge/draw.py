@@ -89,8 +89,8 @@ def _answers(
 ) -> Iterator[Answer]:
     """Yields each answer with its texts, under a name by which its label can be matched to it later."""
     ids, texts = snapshot.questions(set).ids, snapshot.texts(set)
-    runs = (run for variant in variants for run in variant.side.runs)
-    outputs = {key: output for run in runs for key, (output, _) in visible.outputs(snapshot, run).items()}
+    runs = [run for variant in variants for run in variant.side.runs]
+    outputs = visible.outputs_at(snapshot, runs, [(pick.batch, pick.position) for pick in picks])
     repeats = Counter((pick.variant, pick.question, pick.sample) for pick in picks)
     for pick in picks:
         variant = variants[pick.variant]

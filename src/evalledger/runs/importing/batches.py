@@ -10,7 +10,8 @@ from evalledger.metrics.kinds import stored_kind
 from evalledger.model import rows, vectors
 from evalledger.model.logs import RunLog, Status
 from evalledger.model.masks import Mask
-from evalledger.model.samples import SAMPLE, Content, Output
+from evalledger.model.outputs import Outputs
+from evalledger.model.samples import SAMPLE, Content
 from evalledger.runs.importing.metric_consistency import refuse_inconsistent
 from evalledger.store import Draft
 
@@ -30,7 +31,7 @@ def content_of(log: RunLog, ordinals: NDArray[np.int32], versions: NDArray[np.in
         samples["score"] = scores
         empty = np.isnan(scores) & np.isnan(vectors.of(samples)).all(axis=1)
         samples["status"] = np.where(empty & (log.status == Status.OK), Status.UNSCORED, log.status)
-    return Content(by_metric, _outputs(log))
+    return Content(by_metric, Outputs.of(log.outputs, log.costs))
 
 
 def without(content: Content, known: Mapping[str, NDArray[np.bool_]]) -> Content:
@@ -42,8 +43,10 @@ def without(content: Content, known: Mapping[str, NDArray[np.bool_]]) -> Content
         for metric, samples in content.samples.items()
         if not known[metric].all()
     }
-    kept = {position for samples in remaining.values() for position in samples["position"].tolist()}
-    return Content(remaining, [output for output in content.outputs if output[0] in kept])
+    kept = np.zeros(len(content.outputs), dtype=bool)
+    for samples in remaining.values():
+        kept |= np.isin(content.outputs.positions, samples["position"])
+    return Content(remaining, content.outputs.take(kept))
 
 
 def count(content: Content, among: NDArray[np.bool_] | None = None) -> tuple[int, int]:
@@ -125,18 +128,3 @@ def add(
     )
     draft.add_batch(batch, content)
     refuse_inconsistent(draft, run, set, source, content)
-
-
-def _outputs(log: RunLog) -> list[Output]:
-    """Lists the position, text and cost of each sample that has a text or a cost."""
-    if log.outputs is None and log.costs is None:
-        return []
-    nothing = [None] * len(log.question)
-    # Adding 0.0 turns -0.0 into 0.0, so that the batch's digest does not depend on the sign of a zero.
-    costs = (
-        nothing
-        if log.costs is None
-        else [None if np.isnan(cost) else cost + 0.0 for cost in log.costs.tolist()]
-    )
-    both = zip(range(len(nothing)), log.outputs or nothing, costs, strict=True)
-    return [each for each in both if each[1] is not None or each[2] is not None]

@@ -14,11 +14,9 @@ from numpy.typing import NDArray
 from evalledger.model import masks, rows, vectors
 from evalledger.model.logs import Status
 from evalledger.model.masks import Mask
-from evalledger.model.samples import SAMPLE, Content, Output, Samples, comparable, starts, version_keys
+from evalledger.model.outputs import Outputs
+from evalledger.model.samples import SAMPLE, Content, Samples, comparable, starts, version_keys
 from evalledger.store import RunState, Snapshot, hiding, unfiltered
-
-_Outputs = dict[tuple[int, int], str | None]
-"""Output texts, by batch number and position. A log that is not stored yet is batch 0."""
 
 
 class StoredBatches:
@@ -27,17 +25,17 @@ class StoredBatches:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._samples: dict[tuple[int, str], Samples] = {}
-        self._outputs: dict[int, Sequence[Output]] = {}
+        self._outputs: dict[int, Outputs] = {}
 
     def samples(self, batches: Sequence[rows.Batch], metric: str) -> Samples:
         """Gives the batches' samples on one metric, in their order."""
         parts = self._parts(batches, metric)
         return vectors.joined(parts) if parts else np.empty(0, SAMPLE)
 
-    def outputs(self, batches: Sequence[rows.Batch]) -> dict[int, Sequence[Output]]:
+    def outputs(self, batches: Sequence[rows.Batch]) -> dict[int, Outputs]:
         """Gives the batches' outputs, by batch number."""
         unread = [batch for batch in batches if batch.number not in self._outputs]
-        self._outputs |= unfiltered.outputs_by_batch(self.snapshot, unread)
+        self._outputs |= unfiltered.outputs(self.snapshot, unread)
         return {batch.number: self._outputs[batch.number] for batch in batches}
 
     def contents(self, batches: Sequence[rows.Batch], questions: Mask) -> Iterator[Content]:
@@ -94,7 +92,7 @@ def overlap(
     known = {metric: np.zeros(len(samples), dtype=bool) for metric, samples in incoming.samples.items()}
     batches = [batch for batch in run.batches if batch.questions & incoming.questions]
     hidden = hiding.hidden(stored.snapshot.catalog, run)
-    old_outputs, new_outputs = _outputs_to_compare(stored, batches, incoming)
+    old_outputs = _outputs_to_compare(stored, batches, incoming)
     conflicts: list[int] = []
     repeats_a_batch = False
     for metric, new in incoming.samples.items():
@@ -113,9 +111,14 @@ def overlap(
         conflicts += old["question"][may_not_compare][:1].tolist()
 
         width = max(vectors.of(each).shape[1] for each in (new, old))
+        new_texts, old_texts = np.zeros(len(new), np.int64), np.zeros(len(old), np.int64)
+        if old_outputs:
+            new_texts = _text_keys(new, incoming.outputs)
+            parts = np.split(old, np.flatnonzero(starts(old["batch"]))[1:])
+            old_texts = np.concatenate([_text_keys(part, old_outputs[part["batch"][0]]) for part in parts])
         known[metric] = np.isin(
-            _result_keys(new, any_version, new_outputs, width),
-            _result_keys(old, any_version, old_outputs, width),
+            _result_keys(new, any_version, new_texts, width),
+            _result_keys(old, any_version, old_texts, width),
         )
         in_run = np.isin(new_keys, old_keys[is_final])
         if np.any(differs := in_run & ~known[metric]):
@@ -129,17 +132,15 @@ def overlap(
 
 def _outputs_to_compare(
     stored: StoredBatches, batches: Sequence[rows.Batch], incoming: Content
-) -> tuple[_Outputs, _Outputs]:
-    """Returns the stored and the incoming output texts, or none at all unless both sides have some."""
-    if not incoming.outputs:
-        return {}, {}
-    old = {
-        (number, position): text
-        for number, outputs in stored.outputs(batches).items()
-        for position, text, _ in outputs
-    }
-    new = {(0, position): text for position, text, _ in incoming.outputs} if any(old.values()) else {}
-    return (old, new) if any(new.values()) else ({}, {})
+) -> dict[int, Outputs]:
+    """Returns the stored outputs by batch number, or none at all unless both sides have some text."""
+    old = stored.outputs(batches) if incoming.outputs.texts.sizes.any() else {}
+    return old if any(each.texts.sizes.any() for each in old.values()) else {}
+
+
+def _text_keys(samples: Samples, outputs: Outputs) -> NDArray[np.int64]:
+    """Makes keys that are equal for samples of a batch that have the same output."""
+    return outputs.at(samples["position"], outputs.hashes, 0)
 
 
 def _sample_keys(samples: Samples, any_version: bool) -> NDArray[np.void]:
@@ -147,11 +148,10 @@ def _sample_keys(samples: Samples, any_version: bool) -> NDArray[np.void]:
     return packed(question_keys(samples, any_version), samples["sample"])
 
 
-def _result_keys(samples: Samples, any_version: bool, outputs: _Outputs, width: int) -> NDArray[np.void]:
+def _result_keys(
+    samples: Samples, any_version: bool, texts: NDArray[np.int64], width: int
+) -> NDArray[np.void]:
     """Makes keys that are equal for samples that also have the same status, score, output and vector."""
-    texts = np.zeros(len(samples), dtype=np.int64)
-    if outputs:
-        texts[:] = [hash(outputs.get(key) or "") for key in samples[["batch", "position"]].tolist()]
     scores = comparable(samples["score"]).view(np.int64)
     vector_columns = comparable(vectors.widened(vectors.of(samples), width)).view(np.int64).T
     questions = question_keys(samples, any_version)

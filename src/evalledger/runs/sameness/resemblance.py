@@ -68,11 +68,11 @@ def columns(content: Content, *, by_row: bool = False) -> Columns:
             by_name[metric]["sample"] = 0  # A battle's number belongs to the store, and is no repeat.
         else:
             by_name[metric] = column(samples, _values(samples))
-    # Spreadsheets change line ends, and trim cells.
-    texts = {row: " ".join(text.split()).encode(errors="replace") for row, text, _ in content.outputs if text}
-    if texts:
+    if (outputs := content.outputs).texts.sizes.any():
+        # Spreadsheets change line ends, and trim cells.
+        texts = (" ".join((text or "").split()).encode(errors="replace") for text in outputs.texts)
         samples = max(content.samples.values(), key=len)
-        by_name[_OUTPUTS] = column(samples, _checksums(map(texts.get, samples["position"].tolist())))
+        by_name[_OUTPUTS] = column(samples, outputs.at(samples["position"], _checksums(texts), np.nan))
     return by_name
 
 
