@@ -174,15 +174,16 @@ class Lab:
             return cursor.fetchall() if cursor.description else None
 
     def dump(self):
-        """Everything in the store; None before it is made."""
+        """Everything in the store but its leases; None before it is made."""
         if self.url:
             with self.connect() as connection:
                 tables = connection.execute(
                     "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+                    " AND tablename != 'leases'"
                 )
                 found = {name: set(connection.execute(f"SELECT * FROM {name}")) for (name,) in tables}
             return found or None
         if not self.store.exists():
             return None
         with self.connect() as connection:
-            return list(connection.iterdump())
+            return [line for line in connection.iterdump() if not line.startswith('INSERT INTO "leases"')]

@@ -10,7 +10,7 @@ down_revision = "0001"
 GRANT_AS_ON_BATCHES = """
 DO $$ DECLARE held record; BEGIN
     FOR held IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'batches'::regclass LOOP
-        EXECUTE 'GRANT ' || held.privilege_type || ' ON statements, failed_attempts TO '
+        EXECUTE 'GRANT ' || held.privilege_type || ' ON statements, failed_attempts, leases TO '
             || CASE held.grantee WHEN 0 THEN 'PUBLIC' ELSE held.grantee::regrole::text END;
     END LOOP;
 END $$
@@ -37,6 +37,17 @@ def upgrade() -> None:
         sa.Column("started_at", sa.Text),
         sa.Column("fresh_cache", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("entry", "item", name="pk_statements"),
+    )
+    op.create_table(
+        "leases",
+        sa.Column("name", sa.Text),
+        sa.Column("number", sa.BigInteger),
+        sa.Column("token", sa.Text, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("pid", sa.BigInteger, nullable=False),
+        sa.Column("expires", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("name", "number", name="pk_leases"),
     )
     op.create_table(
         "failed_attempts",

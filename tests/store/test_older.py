@@ -28,6 +28,7 @@ def test_every_column_that_a_migration_adds_is_listed(connection):
     for revision in REVISIONS:
         migrate.upgrade(connection, revision)
         tables = sa.inspect(connection).get_multi_columns()
+        tables.pop((None, "leases"), None)  # Only writers read it, and they upgrade first.
         columns = {f"{table}.{each['name']}" for (_, table), columns in tables.items() for each in columns}
         found[revision] = columns.difference(*found.values())
     del found[REVISIONS[0]]

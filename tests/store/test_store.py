@@ -14,6 +14,7 @@ from evalledger import StoreBusyError, StoreError
 from evalledger.model import rows
 from evalledger.store import Store, append, schema
 from evalledger.store.database import Database
+from evalledger.store.lease import leases
 from tests.lab import ids, passes, refuses
 
 
@@ -30,7 +31,7 @@ def test_the_migration_builds_the_schema(filled, store):
         if filled.url:  # SQLAlchemy can read the description of an index only as text.
             connection.connection.driver_connection.cursor_factory = pytest.importorskip("psycopg").Cursor
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
-        return compare_metadata(context, schema.metadata), context.get_current_revision()
+        return compare_metadata(context, [schema.metadata, leases.metadata]), context.get_current_revision()
 
     assert store.database.read(differences) == ([], schema.REVISION)
 

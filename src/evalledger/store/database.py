@@ -186,6 +186,10 @@ class Database(ABC):
         """Adds rows, given by column, in the driver's quickest way."""
 
     @abstractmethod
+    def clock(self) -> sa.ColumnElement[float]:
+        """Gives the seconds since 1970 by the database's clock, on which all of its users agree."""
+
+    @abstractmethod
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         """Gives the statements that begin a transaction and take the write lock."""
 

@@ -58,6 +58,9 @@ class PostgreSQL(database.Database):
             for row in zip(*columns.values(), strict=True):
                 copy.write_row(row)
 
+    def clock(self) -> sa.ColumnElement[float]:
+        return sa.func.date_part("epoch", sa.func.clock_timestamp(), type_=sa.Double)
+
     def _note_connection(self, *_: object) -> None:
         self._has_connected = True
 

@@ -2,6 +2,7 @@
 
 import itertools
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -58,6 +59,9 @@ class SQLite(database.Database):
                     f"INSERT INTO {table} ({names}) SELECT {'?, ' * len(constants)}* FROM (VALUES {rows})",
                     (*constants.values(), *chunk),
                 )
+
+    def clock(self) -> sa.ColumnElement[float]:
+        return sa.literal(time.time())
 
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         # A migration alters a table by dropping and remaking it, which foreign keys would not survive.

@@ -14,6 +14,7 @@ from evalledger.store import schema
 from evalledger.store.append import append
 from evalledger.store.catalog import Catalog
 from evalledger.store.database import Database, ReadOnlyError
+from evalledger.store.lease import Lease
 from evalledger.store.location import database_at
 from evalledger.store.snapshot import Draft, QuestionCache, Snapshot
 from evalledger.store.upgrade import Upgrade
@@ -81,6 +82,10 @@ class Store:
                 ) from error
             raise
         return write.result
+
+    def lease(self, name: str) -> Lease:
+        """Gives a context manager that keeps out every other holder of `name`, on any machine."""
+        return Lease(self, name, self._author)
 
     def require_writable(self) -> None:
         """Raises what a write would raise now, and adds nothing. Call it before paying for what to write.
