@@ -6,7 +6,7 @@ must reach the user only as the result of a planned look.
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from evalledger.hypotheses.earlier_answers import EarlierAnswers
 from evalledger.hypotheses.layout import Layout
-from evalledger.hypotheses.lost_attempts import LostAttempts
+from evalledger.hypotheses.lost_attempts import LostAttempts, removed_runs
 from evalledger.metrics import pairing
 from evalledger.metrics.choose import metric_column, metric_mismatch, metrics_of
 from evalledger.model import masks, patterns, rows, vectors
@@ -120,8 +120,9 @@ class Evidence:
             arrivals = [arrived_at[number] for number in samples["batch"].tolist()]
             np.maximum.at(entries, self.layout.places(samples["question"]), arrivals)
         # Taking a run away lets later samples take the place of its own, which also changes the data.
-        for entry, questions in self._removals():
-            affected = masks.holds(questions, self.layout.ordinals)
+        set = self.hypothesis.plan.set
+        for entry, run in removed_runs(self.snapshot.catalog, set, [each.variant for each in self.progress]):
+            affected = masks.holds(run.questions if run.set == set else masks.EVERY, self.layout.ordinals)
             entries[affected] = np.maximum(entries[affected], entry)
         return np.maximum.accumulate(entries)
 
@@ -151,16 +152,6 @@ class Evidence:
         ]
         parts = [row for row in catalog.all(rows.Draw) if row.hypothesis == name]
         return np.repeat([max([row.entry, *joined]) for row in parts], [len(row.ordinals) for row in parts])
-
-    def _removals(self) -> Iterator[tuple[int, Mask]]:
-        """Yields the entry and the questions of each run that `void` or `relabel` took from either side."""
-        catalog, plan = self.snapshot.catalog, self.hypothesis.plan
-        sides = {(plan.set, catalog.canonical(plan.baseline)), (plan.set, self.candidate)}
-        for run in catalog.runs.values():
-            moved_at = 0 if (run.set, run.variant) in sides else run.placed_at
-            removed_at = max(moved_at, run.void.entry if run.void else 0)
-            if removed_at and any((label.set, label.variant) in sides for label in run.labels):
-                yield removed_at, run.questions if run.set == plan.set else masks.EVERY
 
     @cached_property
     def _all_runs(self) -> list[RunState]:

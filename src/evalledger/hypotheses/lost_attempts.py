@@ -5,7 +5,7 @@ question got a second chance, which flatters the variant if the failure stood fo
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,7 +79,10 @@ class LostAttempts:
         if not self._column or not self._hypothesis.plan.follows("lost-attempts-count"):
             return []
         unanswered = self._unanswered()
-        removed = [self._of_removed(run, unanswered.pop(run.name, {})) for run in self._removed_runs()]
+        removed = [
+            self._of_removed(run, unanswered.pop(run.name, {}))
+            for _, run in removed_runs(self._catalog, self._set, [self._variant])
+        ]
         others = [_Lost(failures, np.empty(0, SAMPLE)) for failures in unanswered.values()]
         return [lost for lost in removed if not _was_an_outage(lost)] + others
 
@@ -92,14 +95,6 @@ class LostAttempts:
             if is_own and row.set == self._set and row.entry > self._hypothesis.entry:
                 by_run[row.run].setdefault((row.question, row.version, row.sample), row.entry)
         return by_run
-
-    def _removed_runs(self) -> Iterator[RunState]:
-        """Yields the runs that `void` or `relabel` took from the variant."""
-        side = (self._set, self._variant)
-        for run in self._catalog.runs.values():
-            is_gone = run.void or (run.set, run.variant) != side
-            if is_gone and any((label.set, label.variant) == side for label in run.labels):
-                yield run
 
     def _of_removed(self, run: RunState, unanswered: _Failures) -> _Lost:
         drawn = self._catalog.draw(self._hypothesis.name).questions
@@ -120,6 +115,16 @@ class LostAttempts:
         assert self._column
         column = metric_column(self._column, run.metrics, [self._column])
         return self._read(batches, column) if column else np.empty(0, SAMPLE)
+
+
+def removed_runs(catalog: Catalog, set: str, variants: Collection[str]) -> Iterator[tuple[int, RunState]]:
+    """Yields each run that `void` or `relabel` took from these variants, with the entry that did so."""
+    sides = {(set, variant) for variant in variants}
+    for run in catalog.runs.values():
+        moved_at = 0 if (run.set, run.variant) in sides else run.placed_at
+        removed_at = max(moved_at, run.void.entry if run.void else 0)
+        if removed_at and any((label.set, label.variant) in sides for label in run.labels):
+            yield removed_at, run
 
 
 def _was_an_outage(lost: _Lost) -> bool:
