@@ -1,9 +1,11 @@
 """An old verdict stands, and is told apart where the latest method would not support it."""
 
+import re
+
 import numpy as np
 import pytest
 
-from evalledger.hypotheses.review import DISAGREES
+from evalledger.hypotheses.review import CANNOT_JUDGE, DISAGREES
 from tests.lab import ids, notices, passes
 from tests.old_plans import at_method_1
 from tests.releases.steps import unpack
@@ -17,14 +19,14 @@ def register(lab, name="h", **plan):
         lab.register(name, **plan)
 
 
-def is_flagged(lab, name="h"):
+def is_flagged(lab, name="h", code=DISAGREES):
     """Whether `check`, `audit` and the report say so. They must agree, and leave the verdict as it is."""
     (result,) = lab.json(f"check {name}")["results"]
     assert result["outcome"] == "supported"
     pages = [
         lab.text(f"{command} {name}") for command in ("check", "audit", "report --format markdown --output -")
     ]
-    (flagged,) = {DISAGREES in notices(result), *("Method 2" in " ".join(page.split()) for page in pages)}
+    (flagged,) = {code in notices(result), *("Method 2" in " ".join(page.split()) for page in pages)}
     lab.run("verify")
     return flagged
 
@@ -60,13 +62,46 @@ def test_a_sound_verdict_is_left_alone_whatever_is_logged_later(lab, design):
     assert not is_flagged(lab)
 
 
+def test_the_warning_quotes_no_figure(lab):
+    lab.log("base", dict.fromkeys(ids(1000), 0.8))
+    register(lab, n=1000)
+    scores = np.random.default_rng(0).normal(0.802, 0.01, 1000)
+    lab.log("new", dict(zip(ids(1000), scores.tolist(), strict=True)))
+    (notice,) = (each for each in lab.result().notices if each.code == DISAGREES)
+    assert re.findall(r"\d+", notice.text) == ["1", "2"]  # The two methods.
+
+
 @pytest.mark.parametrize("design", ["sequential", "anytime"])
-@pytest.mark.parametrize(("rate", "flagged"), [(0.5, True), (0.7, False)])
-def test_an_early_stop_on_a_file_with_its_right_answers_first(lab, design, rate, flagged):
+@pytest.mark.parametrize("unread", [0, 1])
+def test_a_stop_within_a_file_cannot_be_judged_whatever_the_rest_of_it_holds(lab, design, unread):
     lab.log("base", BASE)
     register(lab, n=1000, design=design, order="arrival")
-    lab.log("new", dict(sorted(passes(BASE, rate, 2).items(), key=lambda answer: -answer[1])))
-    assert is_flagged(lab) == flagged
+    lab.log("new", dict.fromkeys(ids(400), 1) | dict.fromkeys(ids(600, 400), unread))
+    assert lab.result().n <= 400
+    assert is_flagged(lab, code=CANNOT_JUDGE)
+
+
+@pytest.mark.parametrize("unread", [0, 1])
+def test_a_stop_at_the_end_of_a_file_is_judged_without_the_next_file(lab, unread):
+    lab.log("base", BASE)
+    register(lab, n=1000, design="sequential", looks=5, order="arrival")
+    lab.log("new", dict.fromkeys(ids(200), 1), run="job")
+    lab.log("new", dict.fromkeys(ids(800, 200), unread), run="job")
+    assert lab.result().n == 200
+    assert not is_flagged(lab)
+
+
+def test_answers_past_the_look_do_not_excuse_a_voided_runs_failures(lab):
+    """The new run differs from the voided one only on questions that the look did not read."""
+    lab.log("base", BASE)
+    register(lab, n=1000, design="sequential", looks=2)
+    read = lab.api.next("h").questions
+    failed = [question for question in read if not BASE[question]][:60]
+    lab.api.void(lab.log("new", BASE | dict.fromkeys(failed, "error")), reason="It had errors.")
+    again = {question: score if question in read else 1 - score for question, score in BASE.items()}
+    lab.log("new", again | dict.fromkeys(failed, 1))
+    assert lab.result().n == len(read) == 500
+    assert is_flagged(lab)
 
 
 def test_a_report_on_the_set_names_every_such_verdict(lab):

@@ -7,7 +7,7 @@ must reach the user only as the result of a planned look.
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -87,6 +87,12 @@ class Evidence:
     def prefix(self) -> int:
         """The number of questions from the start of the draw up to the first that is not complete."""
         return int(np.argmin(np.append(masks.holds(self.complete, self.layout.ordinals), False)))
+
+    def within(self, questions: Mask) -> "Evidence":
+        """Keeps only the samples on these questions. The progress stays that of the whole draw."""
+        return replace(
+            self, matched=self.matched.within(questions), first_logged=self.first_logged.within(questions)
+        )
 
     def runs(self, read: pairing.Matched) -> list[RunState]:
         """Lists the runs that these samples came from."""

@@ -1,6 +1,6 @@
 """Adds to a recorded result what the release that took its look could not say. It changes no outcome.
 
-It reads only planned samples that were there at the look, and records nothing.
+It judges only the samples that the look read. It records nothing, and so it quotes no figure from them.
 """
 
 from collections.abc import Iterator
@@ -19,6 +19,9 @@ from evalledger.store import Snapshot
 
 DISAGREES = "later-method-would-not-support"
 """The code of the warning that the latest method would withhold its support."""
+
+CANNOT_JUDGE = "later-method-cannot-judge"
+"""The code of the warning that the latest method would have read other answers."""
 
 
 def reviewed(
@@ -49,11 +52,23 @@ def _by_latest_method(snapshot: Snapshot, hypothesis: rows.Hypothesis, look: row
     if own.version >= latest.version:
         return
     as_latest = replace(hypothesis, plan=replace(hypothesis.plan, method=latest.version))
-    then, size = _evidence_at(snapshot, as_latest, look), look.questions.bit_count()
+    then = _evidence_at(snapshot, as_latest, look).within(look.questions)
     if reordered := hypothesis.plan.order == "arrival" and own.stops_early:
         then = _in_latest_order(then)
-        size = then.prefix
-    taken = list(latest.take_looks(replace(looks.candidate_data(then), complete=size, outcome_only=True)))
+    if then.prefix < look.questions.bit_count():
+        yield warning(
+            "later-method-cannot-judge",
+            "This verdict stands under method {version}, with which its plan was registered. Its look stopped"
+            " partway through rows that were logged together, and their order may not be random. Method"
+            " {latest}, which new plans use, shuffles such rows and so would have read other answers. It"
+            " cannot confirm the claim from these.",
+            "If the rows were in the order of finishing, or sorted, test the claim with a new hypothesis on"
+            " fresh questions.",
+            version=own.version,
+            latest=latest.version,
+        )
+        return
+    taken = list(latest.take_looks(replace(looks.candidate_data(then), outcome_only=True)))
     if taken and (result := taken[-1].result).outcome != "supported":
         yield warning(
             "later-method-would-not-support",
@@ -78,13 +93,12 @@ def _in_latest_order(then: evidence.Evidence) -> evidence.Evidence:
 def _why_not(result: CandidateVerdict, look: rows.Look, *, reordered: bool) -> str:
     if result.reason or result.ci_adjusted is None:
         return result.reason or "It finds no interval."
-    low, high = result.ci_adjusted
     cause = "allows for a rare large loss that the sample may have missed"
     if reordered:
         cause = "shuffles the rows that were logged together, since the order of finishing is not random"
-    elif result.family_size != look.family_size:
-        cause = f"counts a family of {result.family_size:,}"
-    return f"It {cause}, and its corrected interval is {low:+.3g} to {high:+.3g}."
+    elif (result.family_size or 0) > look.family_size:
+        cause = "counts more tries"
+    return f"It {cause}."
 
 
 def _evidence_at(snapshot: Snapshot, hypothesis: rows.Hypothesis, look: rows.Look) -> evidence.Evidence:

@@ -9,7 +9,7 @@ from evalledger.config import Config
 from evalledger.errors import NotFoundError
 from evalledger.hypotheses.audit.deviations import Deviation, deviations
 from evalledger.hypotheses.options import AuditOptions
-from evalledger.hypotheses.review import DISAGREES
+from evalledger.hypotheses.review import CANNOT_JUDGE, DISAGREES
 from evalledger.hypotheses.status import on_record
 from evalledger.hypotheses.verdict import CandidateVerdict
 from evalledger.model import masks, rows
@@ -21,7 +21,7 @@ from evalledger.store import Catalog, Snapshot
 from evalledger.tries import StaleSource, standing
 from evalledger.tries.look_records import LookRecord, look_records
 
-_WORTH_REPEATING = (DISAGREES, "retried-samples")
+_WORTH_REPEATING = (DISAGREES, CANNOT_JUDGE, "retried-samples")
 
 
 @dataclass(frozen=True, kw_only=True)
