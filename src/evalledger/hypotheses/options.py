@@ -100,8 +100,9 @@ class HypothesisOptions(ScoringOptions, DesignOptions):
     baseline: str = option("", NAME, "What the candidates are compared with.", "VARIANT")
     candidates: tuple[str, ...] = option((), NAMES, "Or a pattern, 'cot-*'. Repeatable.", "VARIANT")
     variants: int | None = option(
-        None, count(), "Slots for candidates.  [default: as many as are named]", "M"
+        None, count(most=10**6), "Slots for candidates.  [default: as many as are named]", "M"
     )
+    samples: int | None = option(None, count(most=10**6), "Samples a question.  [default: 1]", "K")
     gates: tuple[str, ...] = option((), NAMES, "It must be no worse here too. Repeatable.", "CATEGORY")
     gate_margin: float | None = option(
         None, POSITIVE, "The loss that is fine in a gate.  [default: --margin]", "D"

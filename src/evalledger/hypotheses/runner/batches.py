@@ -63,7 +63,8 @@ def next_round(
             ]
             retrying |= bool(to_retry)
             incomplete = in_next_look[~masks.holds(side.complete, in_next_look)][:batch_size].tolist()
-            to_ask[side.variant] |= dict.fromkeys([*to_retry, *_missing(side, incomplete, plan.samples)])
+            missing = itertools.islice(_missing(side, incomplete, plan.samples), batch_size)
+            to_ask[side.variant] |= dict.fromkeys([*to_retry, *missing])
             columns[side.variant] = side.column or plan.metric.name
     baseline = catalog.canonical(plan.baseline)
     batches = [
