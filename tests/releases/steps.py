@@ -115,16 +115,18 @@ def differences(was, now, path="$"):
         else:
             for index, pair in enumerate(zip(was, now, strict=True)):
                 yield from differences(*pair, f"{path}[{index}]")
-    elif not _equal(was, now):
+    elif not _equal(was, now, is_remainder=path.endswith(".bayes.equal")):
         yield f"{path}: was {_brief(was)}, and is {_brief(now)}"
 
 
-def _equal(was, now):
+def _equal(was, now, *, is_remainder):
     if isinstance(was, str) and isinstance(now, str) and _ADVICE_REWORDED_AFTER in was:
         return was.partition(_ADVICE_REWORDED_AFTER)[:2] == now.partition(_ADVICE_REWORDED_AFTER)[:2]
     if type(was) is float and type(now) in (float, int):
         # What is zero but for rounding has no size to be relative to. A tiny p-value does have one.
-        return math.isclose(was, now, rel_tol=1e-9) or (was * now <= 0 and abs(was - now) < 1e-15)
+        # What is left of 1 carries the rounding of 1, in which processors differ.
+        rounded = is_remainder or was * now <= 0
+        return math.isclose(was, now, rel_tol=1e-9, abs_tol=1e-15 if rounded else 0)
     return type(was) is type(now) and was == now
 
 
