@@ -16,6 +16,18 @@ DO $$ DECLARE held record; BEGIN
 END $$
 """
 
+INDEXED = {
+    "question_sets": ["name"],
+    "variants": ["name", "same_as"],
+    "labels": ["run", "set", "variant"],
+    "batches": ["run", "set", "file_digest"],
+    "failed_attempts": ["set"],
+    "hides": ["set", "copy"],
+    "releases": ["key"],
+    "draws": ["hypothesis"],
+    "looks": ["set"],
+}
+
 
 def upgrade() -> None:
     # Both databases add a nullable column in place, so no row is rewritten and no trigger is dropped.
@@ -61,5 +73,8 @@ def upgrade() -> None:
         sa.Column("sample", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("entry", "item", name="pk_failed_attempts"),
     )
+    for table, columns in INDEXED.items():
+        for column in columns:
+            op.create_index(f"ix_{table}_{column}", table, [column], postgresql_using="hash")
     if op.get_bind().dialect.name == "postgresql":
         op.execute(GRANT_AS_ON_BATCHES)

@@ -90,7 +90,7 @@ def test_every_prefix_of_a_draw_has_the_categories_in_proportion(lab):
 
 
 def test_every_question_is_as_likely_to_be_drawn():
-    questions = Questions((i, q, 1, None, "abbbcccccccc"[min(i, 11)], None) for i, q in enumerate(ids(20)))
+    questions = Questions.of((i, q, 1, None, "abbbcccccccc"[min(i, 11)], None) for i, q in enumerate(ids(20)))
     units = [[ordinal] for ordinal in range(20)]
     orders = (order.shuffled(units, questions, order.generator(seed, "draw")) for seed in range(1000))
     counts = Counter(q for each in orders for q in questions.named(order.flat(order.first(each, 10))))

@@ -21,7 +21,7 @@ LAYOUTS = {
 
 def is_lower(values, is_chosen, layout="plain", *, sign=1, alpha=0.001):
     categories, clusters = LAYOUTS[layout]
-    questions = Questions((q, f"q{q}", 1, None, categories[q], clusters[q]) for q in EACH.tolist())
+    questions = Questions.of((q, f"q{q}", 1, None, categories[q], clusters[q]) for q in EACH.tolist())
     scores = Scores.of(EACH[: len(values)], np.asarray(values, dtype=float))
     return scores_lower(scores, masks.of(np.flatnonzero(is_chosen)), questions, sign=sign, alpha=alpha)
 

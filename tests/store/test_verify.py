@@ -73,7 +73,7 @@ def test_verify_names_what_was_altered(unguarded, what):
 @pytest.mark.parametrize("what", ["a plan, past reading", "a removed entry"])
 def test_other_commands_send_a_damaged_store_to_verify(unguarded, what):
     unguarded.execute(ALTERATIONS[what][0])
-    assert unguarded.refusal("history").code == "record-unreadable"
+    assert unguarded.refusal("status").code == "record-unreadable"
 
 
 def test_a_kept_head_holds_as_the_store_grows(filled):

@@ -85,7 +85,7 @@ class Layout:
                 questions=len(clusters),
                 categories=len(categories),
             )
-        questions = Questions(
+        questions = Questions.of(
             (ordinal, str(ordinal), 1, None, category, None if cluster is None else str(cluster))
             for ordinal, (category, cluster) in enumerate(zip(categories, clusters, strict=True))
         )

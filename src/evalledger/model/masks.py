@@ -6,6 +6,7 @@ Bit i of a mask stands for the question with ordinal i in its set. A mask is a P
 
 import functools
 import operator
+import zlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,6 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 Mask = int
 
 EVERY: Mask = -1
+
+_COMPRESSED = b"\0\0"
+"""Ends a compressed mask. No plain one ends so, since it has at most one byte more than its bits need."""
 
 
 def of(ordinals: ArrayLike) -> Mask:
@@ -40,10 +44,20 @@ def members(mask: Mask) -> NDArray[np.intp]:
 
 
 def to_bytes(mask: Mask) -> bytes:
-    return mask.to_bytes(mask.bit_length() // 8 + 1, "little", signed=True)
+    """The mask as it is stored: its bits, compressed if that makes them fewer.
+
+    Uncompressed, a run that is logged one question at a time would take space in the square of its length.
+    """
+    plain = mask.to_bytes(mask.bit_length() // 8 + 1, "little", signed=True)
+    return plain if len(plain) < 32 else min(plain, zlib.compress(plain) + _COMPRESSED, key=len)
 
 
 def from_bytes(data: bytes) -> Mask:
+    if data[-2:] == _COMPRESSED:
+        try:
+            data = zlib.decompress(data[:-2])
+        except zlib.error as error:
+            raise ValueError("The mask is damaged.") from error
     return int.from_bytes(data, "little", signed=True)
 
 

@@ -243,6 +243,10 @@ class Hypothesis(Row):
     mde: float | None
 
     @property
+    def set(self) -> str:
+        return self.plan.set
+
+    @property
     def key(self) -> str:
         """The key of the hides that it owns."""
         return f"hypothesis:{self.name}"

@@ -1,4 +1,4 @@
-"""Everything in the store except questions and samples, in memory, as of one ledger entry.
+"""Everything in the store except questions and samples, as of one ledger entry.
 
 A catalog knows what was run on which questions and never how it scored, so whatever is computed
 from one alone, the count of tries above all, cannot leak a hidden score.
@@ -9,15 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
 
 from evalledger.errors import InputError, NotFoundError
 from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
 from evalledger.model.text import listing, nearest
+from evalledger.store.record import grouped
 from evalledger.store.run_state import RunState
+from evalledger.store.tables import Lookup, Tables, derived_from
 
-R = TypeVar("R", bound=rows.Row)
+_OF_RUNS = (rows.Run, rows.Label, rows.Batch, rows.Void)
 
 
 @dataclass(frozen=True)
@@ -35,66 +36,81 @@ class DrawState:
         return masks.of(self.ordinals)
 
 
-class Catalog:
-    """An immutable view of the record. Its indexes are built when first used."""
+class Catalog(Tables):
+    """What the rows say of runs, variants, question sets, hiding and hypotheses.
 
-    def __init__(
-        self, entries: Sequence[rows.Entry] = (), tables: Mapping[type[rows.Row], Sequence[Any]] | None = None
-    ) -> None:
-        self.entries = entries
-        self._tables = tables or {}
-        self._draws: dict[str, DrawState] = {}
-
-    @property
-    def head(self) -> int:
-        """The number of the latest entry; 0 for an empty store."""
-        return len(self.entries)
-
-    def entry(self, seq: int) -> rows.Entry:
-        """Gives the entry with this number, counting from 1."""
-        return self.entries[seq - 1]
-
-    def all(self, kind: type[R]) -> Sequence[R]:
-        """Lists every row of one kind, in ledger order."""
-        return self._tables.get(kind, ())
-
-    def extended(self, added: Iterable[rows.Row], entries: Sequence[rows.Entry] = ()) -> "Catalog":
-        """Makes a catalog that also has these rows and entries."""
-        tables = dict(self._tables)
-        for kind, group in itertools.groupby(added, type):
-            tables[kind] = (*tables.get(kind, ()), *group)
-        return Catalog((*self.entries, *entries) if entries else self.entries, tables)
-
-    def as_of(self, seq: int) -> "Catalog":
-        """Gives the catalog as it stood when entry `seq` was the latest."""
-        if seq >= self.head:
-            return self
-        tables = {kind: [row for row in table if row.entry <= seq] for kind, table in self._tables.items()}
-        return Catalog(self.entries[:seq], tables)
+    Asking for one run, set or hypothesis reads only its rows. Going through a whole mapping reads them all.
+    """
 
     # Runs
 
     @cached_property
     def runs(self) -> Mapping[str, RunState]:
         """Every run by name, voided ones too."""
-        labels, batches = defaultdict(list), defaultdict(list)
-        for label in self.all(rows.Label):
-            labels[label.run].append(label)
-        for batch in sorted(self.all(rows.Batch), key=lambda batch: batch.copy_of or batch.number):
-            batches[batch.run, batch.set].append(batch)
-        voids = {void.run: void for void in self.all(rows.Void)}
-        return {
-            run.name: RunState(
-                run, labels[run.name], batches[run.name, labels[run.name][-1].set], voids.get(run.name)
-            )
-            for run in self.all(rows.Run)
-        }
+        return Lookup(self._run, self._every_run, lambda: self.count(rows.Run))
+
+    def runs_named(self, names: Iterable[str]) -> list[RunState]:
+        """Reads several runs at once."""
+        self._record.read_runs(names := list(names))
+        return [self.runs[name] for name in names]
+
+    @derived_from(*_OF_RUNS)
+    def _run(self, name: str) -> RunState | None:
+        stored = self._record.run(name)
+        run = stored and stored.as_of(self._stored_head)
+        if not self._drafted:
+            return run
+        later = [row for kind in _OF_RUNS[1:] for row in self._drafted_by(kind, "run").get(name, ())]
+        if run:
+            return run.extended(later) if later else run
+        new = self._drafted_by(rows.Run, "name").get(name)
+        return RunState.of(new[0], later) if new else None
+
+    def _every_run(self) -> Iterable[str]:
+        for kind in _OF_RUNS:
+            self.all(kind)
+        return (run.name for run in self.all(rows.Run))
+
+    @derived_from(rows.Label)
+    def present_labels(self) -> Mapping[str, rows.Label]:
+        """Gives every run's set, variant and experiment, in the order of the runs, without reading them."""
+        return {label.run: label for label in self.all(rows.Label)}
+
+    def _is_present(self, label: rows.Label) -> bool:
+        return self.where(rows.Label, run=label.run)[-1] == label
+
+    def _runs_labelled(self, labels: Iterable[rows.Label]) -> list[RunState]:
+        """Lists the runs that have had any of these labels, in the order in which they were first logged."""
+        runs = self.runs_named(dict.fromkeys(label.run for label in labels))
+        if any(len(run.labels) > 1 for run in runs):
+            self.read_ahead(rows.Run, entry=[run.row.entry for run in runs])
+            places = {
+                row.name: (entry, item)
+                for entry in {run.row.entry for run in runs}
+                for item, row in enumerate(self.where(rows.Run, entry=entry))
+            }
+            runs.sort(key=lambda run: places[run.name])
+        return runs
+
+    @derived_from(*_OF_RUNS)
+    def runs_in(self, set: str) -> Sequence[RunState]:
+        """Lists a set's runs in the order in which they were first logged, voided ones too."""
+        return [run for run in self._runs_labelled(self.where(rows.Label, set=set)) if run.set == set]
+
+    def runs_ever_in(self, set: str) -> Sequence[RunState]:
+        """Lists a set's runs together with those that `relabel` has moved out of it."""
+        return self._runs_labelled(self.where(rows.Label, set=set))
+
+    def runs_ever_of(self, variant: str) -> Sequence[RunState]:
+        """Lists the runs, on any set, that are or once were of the variant with this very name."""
+        return self._runs_labelled(self.where(rows.Label, variant=variant))
 
     def run(self, name: str) -> RunState:
         """Finds the run called `name`, which may also have the form `variant@run`."""
         if run := self.runs.get(name) or self.picked(name):
             return run
-        if runs := [run.name for run in self.runs.values() if run.variant == self.canonical(name)]:
+        variant = self.canonical(name)
+        if runs := [run.name for run in self.runs_ever_of(variant) if run.variant == variant]:
             raise NotFoundError.of(
                 "variant-not-a-run",
                 "{name!r} is a variant, not a run.",
@@ -112,63 +128,97 @@ class Catalog:
                 return run
         return None
 
-    @cached_property
+    def batch(self, number: int) -> rows.Batch:
+        """Finds a batch by its number."""
+        (batch,) = self.where(rows.Batch, number=number)
+        return batch
+
+    @property
+    @derived_from(rows.Statement)
     def statements(self) -> Mapping[int, Sequence[rows.Statement]]:
         """What users have stated of each batch, by the number under which it was first logged."""
-        index = defaultdict(list)
-        for statement in self.all(rows.Statement):
-            index[statement.batch].append(statement)
-        return dict(index)
+        return grouped(self.all(rows.Statement), "batch")
 
-    @cached_property
+    @property
+    @derived_from(rows.Void, rows.Batch)
     def voided_batches(self) -> Mapping[str, Sequence[rows.Batch]]:
         """The batches of voided runs, by the digest of their samples and by that of their file."""
+        voided = self.runs_named(void.run for void in self.all(rows.Void))
         index = defaultdict(list)
-        for batch in (batch for batch in self.all(rows.Batch) if self.runs[batch.run].void):
+        for batch in sorted((each for run in voided for each in run.in_every_set), key=lambda b: b.number):
             for digest in filter(None, (batch.digest, batch.file_digest)):
                 index[digest].append(batch)
         return dict(index)
 
+    @derived_from(*_OF_RUNS)
     def variants_in(self, set: str) -> Mapping[str, Sequence[RunState]]:
         """Gives the set's runs by variant, voided ones too."""
-        return self._by_set.get(set, {})
+        runs: dict[str, list[RunState]] = {}
+        for run in self.runs_in(set):
+            runs.setdefault(run.variant, []).append(run)
+        self.read_ahead(rows.Variant, name=runs)
+        self.read_ahead(rows.Variant, same_as=runs)
+        return runs
 
     def runs_of(self, set: str, variant: str, *, voided: bool = False) -> list[RunState]:
         """Lists a variant's runs on a set. The variant may be given under any of its names."""
-        return [
-            run for run in self.variants_in(set).get(self.canonical(variant), ()) if voided or not run.void
-        ]
+        return [run for run in self._runs_of(set, self.canonical(variant)) if voided or not run.void]
 
-    @cached_property
-    def _by_set(self) -> dict[str, dict[str, list[RunState]]]:
-        index: dict[str, dict[str, list[RunState]]] = {}
-        for run in self.runs.values():
-            index.setdefault(run.set, {}).setdefault(run.variant, []).append(run)
-        return index
+    @derived_from(*_OF_RUNS)
+    def _runs_of(self, set: str, variant: str) -> Sequence[RunState]:
+        runs = self._runs_labelled(self._labels_by_set(variant).get(set, ()))
+        return [run for run in runs if (run.set, run.variant) == (set, variant)]
+
+    @derived_from(rows.Label)
+    def _labels_by_set(self, variant: str) -> Mapping[str, Sequence[rows.Label]]:
+        return grouped(self.where(rows.Label, variant=variant), "set")
+
+    def sets_of(self, variant: str) -> list[str]:
+        """Names the sets on which the variant with this very name has runs, voided ones too."""
+        self.read_ahead(rows.Label, run=(each[-1].run for each in self._labels_by_set(variant).values()))
+        return [
+            set
+            for set, labels in self._labels_by_set(variant).items()
+            if any(map(self._is_present, reversed(labels)))
+        ]
 
     # Variants
 
     @cached_property
     def variants(self) -> Mapping[str, rows.Variant]:
         """Every variant by name, aliases included. A name that `relabel` left with no run is free again."""
-        used = {label.variant for label in {label.run: label for label in self.all(rows.Label)}.values()}
-        latest = {variant.name: variant for variant in self.all(rows.Variant)}
-        return {name: variant for name, variant in latest.items() if (variant.same_as or name) in used}
+        return Lookup(self._variant, self._every_variant)
+
+    @derived_from(rows.Variant, rows.Label)
+    def _variant(self, name: str) -> rows.Variant | None:
+        if not (definitions := self.where(rows.Variant, name=name)):
+            return None
+        labels = self.where(rows.Label, variant=definitions[-1].same_as or name)
+        return definitions[-1] if any(map(self._is_present, reversed(labels))) else None
+
+    def _every_variant(self) -> Iterable[str]:
+        self.all(rows.Label)
+        return (variant.name for variant in self.all(rows.Variant))
 
     def canonical(self, name: str) -> str:
         """Resolves an alias to the name under which the variant's runs are kept."""
-        variant = self.variants.get(name)
-        return variant.same_as if variant and variant.same_as else name
+        target = self._alias_of(name)
+        return target if target and self._variant(name) else name
+
+    @derived_from(rows.Variant)
+    def _alias_of(self, name: str) -> str | None:
+        definitions = self.where(rows.Variant, name=name)
+        return definitions[-1].same_as if definitions else None
 
     def answers_to(self, variant: str, names: Iterable[str]) -> bool:
         """Tells whether one of these names or patterns matches the variant under any of its names."""
-        its_names = (variant, *self._aliases.get(variant, ()))
+        its_names = (variant, *self.aliases(variant))
         return any(patterns.matches(pattern, name) for pattern in names for name in its_names)
 
     def names_since(self, variant: str, entry: int) -> list[str]:
         """Lists every name that the variant has had since that entry, including aliases that it has lost."""
-        lost = (name for name, until in self._past_aliases.get(variant, ()) if until > entry)
-        return [variant, *self._aliases.get(variant, ()), *lost]
+        lost = (name for name, until in self._past_aliases(variant) if until is None or until > entry)
+        return [variant, *self.aliases(variant), *lost]
 
     def params(self, variant: str, set: str) -> dict[str, str]:
         """Gives the variant's parameters on a set.
@@ -185,41 +235,52 @@ class Catalog:
             key: value for key, value in stored.items() if not (key.startswith("[") and "] " in key)
         }
 
-    @cached_property
-    def _past_aliases(self) -> dict[str, list[tuple[str, int]]]:
-        """By variant, each alias that it ever had, and the entry at which that name was next defined."""
-        index: dict[str, list[tuple[str, int]]] = {}
-        redefined: dict[str, int] = {}
-        for variant in reversed(self.all(rows.Variant)):
-            if variant.same_as:
-                index.setdefault(variant.same_as, []).append(
-                    (variant.name, redefined.get(variant.name, self.head + 1))
-                )
-            redefined[variant.name] = variant.entry
-        return index
+    def aliases(self, variant: str) -> Sequence[str]:
+        """Lists the variant's other names, in the order in which each was first used."""
+        oldest_first = reversed(self._past_aliases(variant))
+        names = [name for name, until in oldest_first if until is None and self._variant(name)]
+        return sorted(names, key=lambda name: self.where(rows.Variant, name=name)[0].entry)
 
-    @cached_property
-    def _aliases(self) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
-        for variant in self.variants.values():
-            if variant.same_as:
-                index.setdefault(variant.same_as, []).append(variant.name)
-        return index
+    @derived_from(rows.Variant)
+    def _past_aliases(self, variant: str) -> Sequence[tuple[str, int | None]]:
+        """Each alias that the variant ever had, latest first, with any entry that next defined that name."""
+        aliases = []
+        for alias in reversed(self.where(rows.Variant, same_as=variant)):
+            definitions = self.where(rows.Variant, name=alias.name)
+            later = definitions[definitions.index(alias) + 1 :]
+            aliases.append((alias.name, later[0].entry if later else None))
+        return aliases
 
     # Question sets
 
     @cached_property
     def sets(self) -> Mapping[str, Mask]:
         """Each set's questions: those that were declared, and those of its runs that are not voided."""
-        questions: dict[str, Mask] = defaultdict(int)
-        for row in self.all(rows.QuestionSet):
-            if row.declared:
-                questions[row.name] |= row.declared
-        for run in self.runs.values():
-            questions[run.set] |= 0 if run.void else run.questions
-        named = [row.plan.set for row in self.all(rows.Hypothesis)]
-        named += [row.set for row in self.all(rows.Declaration)]
-        return dict.fromkeys(named, 0) | questions
+        return Lookup(self._questions_of, self._every_set, has=self._is_set)
+
+    @derived_from(rows.QuestionSet, *_OF_RUNS)
+    def _questions_of(self, set: str) -> Mask:
+        return self.declared(set) | masks.union(run.questions for run in self.runs_in(set) if not run.void)
+
+    @derived_from(rows.QuestionSet)
+    def declared(self, set: str) -> Mask:
+        """Gives the questions that belong to the set whether or not a run covers them."""
+        return masks.union(row.declared for row in self.where(rows.QuestionSet, name=set) if row.declared)
+
+    @derived_from(rows.Label, rows.QuestionSet, rows.Hypothesis, rows.Declaration)
+    def _is_set(self, name: str) -> bool:
+        return bool(
+            any(map(self._is_present, reversed(self.where(rows.Label, set=name))))
+            or self.declared(name)
+            or self.where(rows.Hypothesis, set=name)
+            or self.where(rows.Declaration, set=name)
+        )
+
+    def _every_set(self) -> Iterable[str]:
+        yield from (row.set for row in self.all(rows.Hypothesis))
+        yield from (row.set for row in self.all(rows.Declaration))
+        yield from (row.name for row in self.all(rows.QuestionSet) if row.declared)
+        yield from (label.set for label in self.present_labels().values())
 
     def choose_set(self, name: str | None, *, holding: Iterable[str] = ()) -> str:
         """Checks the set's name, or else finds the only set that has runs of the variants `holding`."""
@@ -231,8 +292,11 @@ class Catalog:
             self.canonical(operand if operand in self.variants else operand.rpartition("@")[0] or operand)
             for operand in holding
         }
-        known = variants & self.variants.keys()
-        fitting = [set for set in self.sets if known <= self.variants_in(set).keys()] or list(self.sets)
+        known = {variant for variant in variants if variant in self.variants}
+        shared = set.intersection(*({*self.sets_of(variant)} for variant in known)) if known else set()
+        if len(shared) == 1:
+            return shared.pop()
+        fitting = [each for each in self.sets if each in shared or not shared]
         if not fitting:
             raise empty_store()
         if len(fitting) > 1:
@@ -252,36 +316,51 @@ class Catalog:
     @cached_property
     def releases(self) -> Mapping[str, Sequence[rows.Release]]:
         """The releases of hidden scores, by the key of the hide that they lift."""
-        index = defaultdict(list)
-        for release in self.all(rows.Release):
-            index[release.key].append(release)
-        return dict(index)
+        return Lookup(self._releases, lambda: (release.key for release in self.all(rows.Release)))
+
+    @derived_from(rows.Release)
+    def _releases(self, key: str) -> Sequence[rows.Release] | None:
+        return self.where(rows.Release, key=key) or None
 
     @cached_property
     def hides(self) -> Mapping[str, Sequence[rows.Hide]]:
         """The hides of each set, without those of copies and those that have been lifted altogether."""
-        index = defaultdict(list)
-        for hide in self.all(rows.Hide):
-            lifted = (release for release in self.releases.get(hide.key, ()) if release.variant is None)
-            if not hide.copy and hide.questions & ~masks.union(release.questions for release in lifted):
-                index[hide.set].append(hide)
-        return dict(index)
+        return Lookup(self._hides, self._sets_with_hides)
+
+    @derived_from(rows.Hide, rows.Release)
+    def _hides(self, set: str) -> Sequence[rows.Hide] | None:
+        hides = self.where(rows.Hide, set=set)
+        self.read_ahead(rows.Release, key=(hide.key for hide in hides))
+        return [hide for hide in hides if self._still_hides(hide)] or None
+
+    @derived_from(rows.Hide, rows.Release)
+    def _sets_with_hides(self) -> Iterable[str]:
+        self.all(rows.Release)
+        return [hide.set for hide in self.all(rows.Hide) if self._still_hides(hide)]
+
+    def _still_hides(self, hide: rows.Hide) -> bool:
+        lifted = (each.questions for each in self._releases(hide.key) or () if each.variant is None)
+        return bool(not hide.copy and hide.questions & ~masks.union(lifted))
 
     @cached_property
     def copies(self) -> Mapping[str, Sequence[rows.Hide]]:
         """The hides of runs that repeat hidden answers, by run."""
-        index = defaultdict(list)
-        for hide in self.all(rows.Hide):
-            if hide.copy:
-                index[hide.copy].append(hide)
-        return dict(index)
+        return Lookup(self._copies, lambda: (hide.copy for hide in self.all(rows.Hide) if hide.copy))
+
+    @derived_from(rows.Hide)
+    def _copies(self, run: str) -> Sequence[rows.Hide] | None:
+        return self.where(rows.Hide, copy=run) or None
 
     # Hypotheses
 
     @cached_property
     def hypotheses(self) -> Mapping[str, rows.Hypothesis]:
         """Every hypothesis by name, in the order of registration."""
-        return {row.name: row for row in self.all(rows.Hypothesis)}
+        return Lookup(self._hypothesis, lambda: (row.name for row in self.all(rows.Hypothesis)))
+
+    @derived_from(rows.Hypothesis)
+    def _hypothesis(self, name: str) -> rows.Hypothesis | None:
+        return next(reversed(self.where(rows.Hypothesis, name=name)), None)
 
     def hypothesis(self, name: str) -> rows.Hypothesis:
         """Finds a hypothesis, or raises `NotFoundError`."""
@@ -304,29 +383,31 @@ class Catalog:
 
     def hypotheses_on(self, set: str) -> list[rows.Hypothesis]:
         """Lists the hypotheses on a set, open or not."""
-        return [row for row in self.all(rows.Hypothesis) if row.plan.set == set]
+        return list(self.where(rows.Hypothesis, set=set))
 
+    @derived_from(rows.Draw)
     def draw(self, hypothesis: str) -> DrawState:
         """Gives a hypothesis's draw, which may have been made over several entries."""
-        if hypothesis not in self._draws:
-            parts = [row for row in self.all(rows.Draw) if row.hypothesis == hypothesis]
-            ordinals = tuple(itertools.chain.from_iterable(part.ordinals for part in parts))
-            last = parts[-1] if parts else rows.Draw(hypothesis, (), ())
-            self._draws[hypothesis] = DrawState(ordinals, last.looks, last.entry)
-        return self._draws[hypothesis]
+        parts = self.where(rows.Draw, hypothesis=hypothesis)
+        if len(parts) == 1:  # Its ordinals are not copied for each of the entries at which it is asked for.
+            return DrawState(parts[0].ordinals, parts[0].looks, parts[0].entry)
+        ordinals = tuple(itertools.chain.from_iterable(part.ordinals for part in parts))
+        last = parts[-1] if parts else rows.Draw(hypothesis, (), ())
+        return DrawState(ordinals, last.looks, last.entry)
 
-    @cached_property
+    @property
+    @derived_from(rows.Withdrawal)
     def withdrawals(self) -> Mapping[str, rows.Withdrawal]:
         """The withdrawals, by the name of their hypothesis."""
         return {row.hypothesis: row for row in self.all(rows.Withdrawal)}
 
     def bindings_of(self, hypothesis: str | None) -> list[rows.Binding]:
         """Lists the variants that were given one of the hypothesis's empty slots when they were logged."""
-        return [row for row in self.all(rows.Binding) if row.hypothesis == hypothesis]
+        return list(self.where(rows.Binding, hypothesis=hypothesis))
 
     def looks_of(self, hypothesis: str) -> list[rows.Look]:
         """Lists the hypothesis's planned looks at all its candidates, in ledger order."""
-        return [look for look in self.all(rows.Look) if look.hypothesis == hypothesis]
+        return list(self.where(rows.Look, hypothesis=hypothesis))
 
 
 def empty_store() -> NotFoundError:

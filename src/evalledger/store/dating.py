@@ -77,7 +77,7 @@ def of_start(catalog: Catalog, run: RunState) -> Dating:
 
 
 def _own(catalog: Catalog, batch: rows.Batch) -> Dating:
-    first_logged = catalog.all(rows.Batch)[batch.original - 1].entry
+    first_logged = catalog.batch(batch.copy_of).entry if batch.copy_of else batch.entry
     dating = Dating(
         first_logged, batch.started_at, batch.local_start, None, batch.cached or 0, fresh_cache=False
     )

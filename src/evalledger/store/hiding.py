@@ -24,7 +24,7 @@ def in_force(catalog: Catalog, hide: rows.Hide, variant: str | None = None) -> M
 
 def sealed(catalog: Catalog, set: str) -> Mask:
     """Gives the questions whose scores a holdout still hides."""
-    keys = [row.key for row in catalog.all(rows.Holdout) if row.set == set]
+    keys = [row.key for row in catalog.where(rows.Holdout, set=set)]
     return masks.union(in_force(catalog, hide) for hide in catalog.hides.get(set, ()) if hide.key in keys)
 
 

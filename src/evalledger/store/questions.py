@@ -19,14 +19,37 @@ class Questions:
     A question's ordinal is its place in its set, from 0, in the order in which the questions were added.
     """
 
-    def __init__(self, facts: Iterable[Facts]) -> None:
-        self.facts = list(facts)
-        latest = {row[0]: row for row in self.facts}.values()  # Ordinals first appear in order.
-        self.ids = [row[1] for row in latest]
-        self.versions = [row[2] for row in latest]
-        self.hashes = [row[3] for row in latest]
-        self.categories = [row[4] for row in latest]
-        self.clusters = [row[5] for row in latest]
+    def __init__(self) -> None:
+        self.facts: list[Facts] = []
+        self.ids: list[str] = []
+        self.versions: list[int] = []
+        self.hashes: list[str | None] = []
+        self.categories: list[str | None] = []
+        self.clusters: list[str | None] = []
+
+    @classmethod
+    def of(cls, facts: Iterable[Facts]) -> "Questions":
+        """Puts the questions together from their rows, in ledger order."""
+        return cls().extended(facts)
+
+    def extended(self, facts: Iterable[Facts]) -> "Questions":
+        """Gives the questions after further rows, each a new question or a change to one."""
+        added, later = list(facts), Questions()
+        later.facts = self.facts + added
+        latest = {row[0]: row for row in added}.values()  # Ordinals first appear in order.
+        new = [row for row in latest if row[0] >= len(self.ids)]
+        changed = [row for row in latest if row[0] < len(self.ids)]
+        for place, name in enumerate(("ids", "versions", "hashes", "categories", "clusters"), start=1):
+            column = getattr(self, name) + [row[place] for row in new]
+            for row in changed:
+                column[row[0]] = row[place]
+            setattr(later, name, column)
+        # Copying an index is many times quicker than building it again.
+        if "ordinals" in vars(self):
+            later.ordinals = self.ordinals | {row[1]: row[0] for row in new}
+        if "contents" in vars(self):
+            later.contents = self.contents | _contents(added)
+        return later
 
     @cached_property
     def ordinals(self) -> dict[str, int]:
@@ -42,7 +65,7 @@ class Questions:
     @cached_property
     def contents(self) -> dict[tuple[int, str], int]:
         """By ordinal and content hash, the latest version of the question that had that content."""
-        return {(row[0], row[3]): row[2] for row in self.facts if row[3] is not None}
+        return _contents(self.facts)
 
     @cached_property
     def by_content(self) -> dict[str | None, int]:
@@ -75,3 +98,7 @@ class Questions:
         return np.array(
             [numbers.setdefault(self.clusters[ordinal] or ordinal, len(numbers)) for ordinal in selected]
         )
+
+
+def _contents(facts: Iterable[Facts]) -> dict[tuple[int, str], int]:
+    return {(row[0], row[3]): row[2] for row in facts if row[3] is not None}

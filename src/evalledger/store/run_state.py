@@ -2,12 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 from evalledger.model import battles, masks, rows
 from evalledger.model.masks import Mask
 from evalledger.model.words import VectorKind
+
+_ORIGINAL = attrgetter("original")
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,9 +20,58 @@ class RunState:
     row: rows.Run
     labels: Sequence[rows.Label]
     """Every set, variant and experiment that it has had, with the present one last."""
+    void: rows.Void | None
+    in_every_set: Sequence[rows.Batch]
+    """Its batches in ledger order, with those that stayed behind when it moved to another set."""
     batches: Sequence[rows.Batch]
     """Its batches in its present set, in the order in which they were first logged."""
-    void: rows.Void | None
+    questions: Mask
+    """The questions on which it has a sample, hidden or not."""
+    metrics: tuple[str, ...]
+    """The names of its metrics, in the order in which they were first logged."""
+
+    @classmethod
+    def of(cls, row: rows.Run, later: Sequence[rows.Row]) -> "RunState":
+        """Puts a run together from its labels, its batches and any void, each kind in ledger order."""
+        labels = tuple(each for each in later if isinstance(each, rows.Label))
+        logged = tuple(each for each in later if isinstance(each, rows.Batch))
+        void = next((each for each in later if isinstance(each, rows.Void)), None)
+        in_set = sorted((batch for batch in logged if batch.set == labels[-1].set), key=_ORIGINAL)
+        return cls(row, labels, void, logged, (), 0, ())._with_batches(in_set)
+
+    def extended(self, added: Sequence[rows.Row]) -> "RunState":
+        """Gives the run after some further rows. New batches cost nothing for those that it has already."""
+        batches = [each for each in added if isinstance(each, rows.Batch) and each.copy_of is None]
+        if len(batches) < len(added) or any(batch.set != self.set for batch in batches):
+            return self.of(self.row, [*self._later_rows(), *added])
+        return replace(self._with_batches(batches), in_every_set=(*self.in_every_set, *batches))
+
+    def as_of(self, seq: int) -> "RunState | None":
+        """Gives the run as it stood when entry `seq` was the latest, or None if it began later."""
+        if seq >= self.changed_at:
+            return self
+        if seq < self.row.entry:
+            return None
+        return self.of(self.row, [each for each in self._later_rows() if each.entry <= seq])
+
+    def _later_rows(self) -> list[rows.Row]:
+        return [*self.labels, *self.in_every_set, *filter(None, [self.void])]
+
+    def _with_batches(self, added: Sequence[rows.Batch]) -> "RunState":
+        return RunState(
+            self.row,
+            self.labels,
+            self.void,
+            self.in_every_set,
+            (*self.batches, *added),
+            self.questions | masks.union(batch.questions for batch in added),
+            tuple(dict.fromkeys([*self.metrics, *(name for batch in added for name in batch.metrics)])),
+        )
+
+    @cached_property
+    def changed_at(self) -> int:
+        """The latest entry that added to it, relabelled it or voided it."""
+        return max(each.entry for each in (self.labels[-1], *self.in_every_set[-1:], self.void) if each)
 
     @property
     def name(self) -> str:
@@ -37,18 +89,10 @@ class RunState:
     def experiment(self) -> str:
         return self.labels[-1].experiment
 
-    @cached_property
-    def questions(self) -> Mask:
-        """The questions on which it has a sample, hidden or not."""
-        return masks.union(batch.questions for batch in self.batches)
-
-    @cached_property
-    def metrics(self) -> tuple[str, ...]:
-        """The names of its metrics, in the order in which they were first logged."""
-        return tuple(dict.fromkeys(name for batch in self.batches for name in batch.metrics))
-
     def kind(self, metric: str) -> VectorKind | None:
         """Gives the tag that says what the metric's vectors mean, or None if it has only scores."""
+        if metric not in self.metrics:
+            return None
         kinds = (batch.metrics[metric].get("kind") for batch in self.batches if metric in batch.metrics)
         return next(filter(None, kinds), None)
 

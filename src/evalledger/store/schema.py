@@ -154,6 +154,22 @@ _table(
 )
 # fmt: on
 
+_FOUND_BY: dict[type[rows.Row], str] = {
+    rows.QuestionSet: "name",
+    rows.Variant: "name same_as",
+    rows.Label: "run set variant",
+    rows.Batch: "run set file_digest",
+    rows.FailedAttempt: "set",
+    rows.Hide: "set copy",
+    rows.Release: "key",
+    rows.Draw: "hypothesis",
+    rows.Look: "set",
+}
+for _kind, _names in _FOUND_BY.items():
+    for _column in TABLES[_kind].c[*_names.split(),]:
+        # PostgreSQL's usual kind of index refuses a long name, which an older store may hold.
+        sa.Index(f"ix_{_column.table.name}_{_column.name}", _column, postgresql_using="hash")
+
 # The tables below are large, and the chain covers them through their batch's digest.
 
 samples = sa.Table(
@@ -213,6 +229,12 @@ def in_order(table: sa.Table) -> sa.Select[Any]:
     return sa.select(table).order_by(table.c.entry, table.c.item)
 
 
+def indexed(table: sa.Table) -> list[sa.ColumnElement[Any]]:
+    """The columns by which the database can find a table's rows without reading the others."""
+    keys = (each for each in table.constraints if isinstance(each, _unique | sa.PrimaryKeyConstraint))
+    return [each.columns[0] for each in (*keys, *table.indexes)]
+
+
 def by_column(names: Sequence[str], found: Sequence[Sequence[Any]]) -> Columns:
     """One or more rows, turned into columns."""
     return dict(zip(names, zip(*found, strict=True), strict=True))
@@ -233,8 +255,16 @@ def decode(kind: type[R], found: Sequence[Sequence[Any]]) -> list[R]:
     kinds = TABLES[kind].info["kinds"]
     stored = by_column(["entry", "item", *kinds], found)
     names = ["entry", *kinds]
-    columns = [stored["entry"], *(_converted(each.decode, stored[name]) for name, each in kinds.items())]
+    columns = [stored["entry"], *(_decoded(each.decode, stored[name]) for name, each in kinds.items())]
     return [kind(**dict(zip(names, values, strict=True))) for values in zip(*columns, strict=True)]
+
+
+def _decoded(decode: Callable[[Any], Any] | None, stored: Sequence[Any]) -> Iterable[Any]:
+    """Rows with equal values share one decoded value. Most batches of a set have the same metrics, say."""
+    if not decode:
+        return stored
+    distinct = list(set(stored))
+    return map(dict(zip(distinct, _converted(decode, distinct), strict=True)).__getitem__, stored)
 
 
 def _converted(convert: Callable[[Any], Any] | None, values: Iterable[Any]) -> list[Any]:

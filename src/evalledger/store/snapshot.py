@@ -16,20 +16,20 @@ from evalledger.store import schema
 from evalledger.store.catalog import Catalog
 from evalledger.store.database import Database
 from evalledger.store.questions import Questions
-
-QuestionCache = dict[tuple[str, str], Questions]
-"""Sets' questions, by the set's name and the hash of the entry that last changed it."""
+from evalledger.store.recent import Recent
 
 _FACTS = ("ordinal", "id", "version", "content_hash", "category", "cluster")
+_CHANGES_TRIED = 50
 
 
 class Snapshot:
     """What the store held at one entry. It holds no lock, and later writes do not show in it."""
 
-    def __init__(self, database: Database, catalog: Catalog, cache: QuestionCache) -> None:
+    def __init__(self, database: Database, catalog: Catalog, recent: Recent | None = None) -> None:
         self.catalog = catalog
         self._database = database
-        self._cache = cache
+        self.recent = recent or Recent()
+        """Only the store's own modules may use it, since it holds hidden scores."""
         self._stored = catalog
         self.new_questions: dict[str, list[Any]] = {name: [] for name in schema.questions.info["kinds"]}
         """The rows that a draft adds to `questions`. There may be millions, so they are kept by column."""
@@ -42,7 +42,7 @@ class Snapshot:
         """Gives the store as it stood when entry `seq` was the latest."""
         if seq >= self.catalog.head:
             return self
-        return Snapshot(self._database, self.catalog.as_of(seq), self._cache)
+        return Snapshot(self._database, self.catalog.as_of(seq), self.recent)
 
     def questions(self, set: str, *, as_of: int | None = None) -> Questions:
         """Reads the set's questions, now or as they were described at an earlier entry."""
@@ -51,7 +51,7 @@ class Snapshot:
         if upto <= self._stored.head or set not in self._grown:
             return stored
         if set not in self._with_new:
-            self._with_new[set] = Questions([*stored.facts, *self._new_question_rows(set, *_FACTS)])
+            self._with_new[set] = stored.extended(self._new_question_rows(set, *_FACTS))
         return self._with_new[set]
 
     def texts(self, set: str) -> dict[tuple[int, int], str]:
@@ -85,22 +85,31 @@ class Snapshot:
         )
 
     def _stored_questions(self, set: str, upto: int) -> Questions:
-        changes = [row.entry for row in self._stored.all(rows.QuestionSet) if row.name == set]
-        if not (changed := max((entry for entry in changes if entry <= upto), default=0)):
-            return Questions(())
-        key = (set, self._stored.entry(changed).hash)
-        if (questions := self._cache.get(key)) is None:
-            columns = (schema.questions.c[name] for name in _FACTS)
-            questions = Questions(self.fetch(self._question_rows(set, changed, *columns)))
-            if len(self._cache) >= 8:
-                self._cache.clear()
-            self._cache[key] = questions
+        """Reads the questions, or only the latest of them if the rest were read a few changes ago."""
+        changes = self._stored.as_of(upto).where(rows.QuestionSet, name=set)
+        if not changes:
+            return Questions()
+
+        def key(change: rows.QuestionSet) -> tuple[str, str]:
+            return set, self._stored.entry(change.entry).hash
+
+        kept = ((each, self.recent.questions.get(key(each))) for each in reversed(changes[-_CHANGES_TRIED:]))
+        known, since = next(((found, each.entry) for each, found in kept if found), (Questions(), 0))
+        if since == changes[-1].entry:
+            return known
+        columns = (schema.questions.c[name] for name in _FACTS)
+        questions = known.extended(
+            self.fetch(self._question_rows(set, changes[-1].entry, *columns, after=since))
+        )
+        self.recent.questions.keep(key(changes[-1]), questions, len(questions.facts))
         return questions
 
     @staticmethod
-    def _question_rows(set: str, upto: int, *columns: sa.ColumnElement[Any]) -> sa.Select[Any]:
+    def _question_rows(
+        set: str, upto: int, *columns: sa.ColumnElement[Any], after: int = 0
+    ) -> sa.Select[Any]:
         table, sets = schema.questions.c, schema.question_sets.c
-        changes = sa.select(sets.entry).where(sets.name == set, sets.entry <= upto)
+        changes = sa.select(sets.entry).where(sets.name == set, sets.entry.between(after + 1, upto))
         query = sa.select(*columns).where(table.entry.in_(changes), table.set == set)
         return query.order_by(table.entry, table.item)
 
@@ -108,10 +117,8 @@ class Snapshot:
 class Draft(Snapshot):
     """The next ledger entry. What is added shows in it at once, and in the database once it is committed."""
 
-    def __init__(
-        self, database: Database, catalog: Catalog, cache: QuestionCache, kind: str, author: str
-    ) -> None:
-        super().__init__(database, catalog, cache)
+    def __init__(self, database: Database, catalog: Catalog, recent: Recent, kind: str, author: str) -> None:
+        super().__init__(database, catalog, recent)
         self.entry = rows.Entry(catalog.head + 1, kind, datetime.now(UTC), author)
         self.previous = catalog.entry(catalog.head).hash if catalog.head else ""
         """The hash of the entry that it follows."""

@@ -2,21 +2,22 @@
 
 import logging
 from collections.abc import Callable
-from datetime import datetime
 from typing import Generic, TypeVar
 
 import sqlalchemy as sa
 
-from evalledger.errors import StoreBusyError, StoreError
+from evalledger.errors import StoreBusyError
 from evalledger.model import rows
 from evalledger.model.notices import Notice, note, warning
 from evalledger.store import schema
 from evalledger.store.append import append
 from evalledger.store.catalog import Catalog
-from evalledger.store.database import Database, ReadOnlyError
+from evalledger.store.database import ReadOnlyError
 from evalledger.store.lease import Lease
 from evalledger.store.location import database_at
-from evalledger.store.snapshot import Draft, QuestionCache, Snapshot
+from evalledger.store.recent import Recent
+from evalledger.store.record import Record
+from evalledger.store.snapshot import Draft, Snapshot
 from evalledger.store.upgrade import Upgrade
 
 T = TypeVar("T")
@@ -31,8 +32,8 @@ class Store:
         self.database = database_at(location, must_exist=must_exist)
         """Only the store's own modules may use it."""
         self._author = author
-        self._catalog = Catalog()
-        self._questions: QuestionCache = {}
+        self._catalog: Catalog | None = None
+        self._recent = Recent()
 
     @property
     def name(self) -> str:
@@ -45,11 +46,11 @@ class Store:
 
     def snapshot(self) -> Snapshot:
         """Reads the store as it now stands."""
-        return Snapshot(self.database, self._latest(), self._questions)
+        return Snapshot(self.database, self._latest(), self._recent)
 
     def draft(self, kind: str) -> Draft:
         """Starts a draft on the store as it now stands. Only `write` commits one."""
-        return Draft(self.database, self._latest(), self._questions, kind, self._author)
+        return Draft(self.database, self._latest(), self._recent, kind, self._author)
 
     def write(self, kind: str, work: Callable[[Draft], T]) -> T:
         """Appends what `work` adds to a draft as one entry, and only then returns its result.
@@ -121,17 +122,8 @@ class Store:
     def _latest(self) -> Catalog:
         if not self.database.holds_store():
             return Catalog()
-        try:
-            latest = self.database.read(
-                lambda connection: _caught_up(self.database, connection, self._catalog)
-            )
-        except (ValueError, TypeError, KeyError) as error:
-            raise StoreError.of(
-                "record-unreadable",
-                "The record in {store} cannot be read.",
-                "{evalledger verify} names what was altered.",
-                store=self.name,
-            ) from error
+        if not (latest := self._catalog and self._catalog.caught_up()):
+            latest = Catalog(Record.opened(self.database))
         self._catalog = latest
         return latest
 
@@ -168,35 +160,3 @@ class _Write(Generic[T]):
 def _tell(notice: Notice) -> None:
     """Logs a notice that belongs to no result. Unless a program sets logging up, it goes to stderr."""
     _log.warning("%s", notice.text, extra={"notice": notice})
-
-
-def _caught_up(database: Database, connection: sa.Connection, known: Catalog) -> Catalog:
-    """Extends the catalog with whatever has been appended since it was read."""
-    table = schema.entries.c
-    query = sa.select(table.seq, table.kind, table.at, table.author, table.hash)
-    entries = [
-        rows.Entry(seq, kind, datetime.fromisoformat(at), author, hash)
-        for seq, kind, at, author, hash in database.select(
-            connection, query.where(table.seq >= known.head).order_by(table.seq)
-        )
-    ]
-    if known.head and (not entries or entries.pop(0) != known.entry(known.head)):
-        return _caught_up(database, connection, Catalog())  # The store has been restored from a copy.
-    if not entries:
-        return known
-    if entries[-1].seq != known.head + len(entries):
-        raise ValueError("An entry is missing.")
-    span = {"first": entries[0].seq, "last": entries[-1].seq}
-    added = [
-        row
-        for kind, query in _CATALOG_QUERIES.items()
-        for row in schema.decode(kind, database.select(connection, query, **span))
-    ]
-    return known.extended(added, entries)
-
-
-_CATALOG_QUERIES = {
-    kind: schema.in_order(table).where(table.c.entry.between(sa.bindparam("first"), sa.bindparam("last")))
-    for kind, table in schema.TABLES.items()
-    if kind is not rows.Question
-}

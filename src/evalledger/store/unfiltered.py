@@ -7,6 +7,7 @@ import itertools
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -31,32 +32,52 @@ def samples(
 
     With `all_vectors` it reads vectors even of a metric that has none, so that `verify` notices a stray one.
     """
-    numbers = [batch.number for batch in batches if metric in batch.metrics]
+    if not (batches := [batch for batch in batches if metric in batch.metrics]):
+        return np.empty(0, SAMPLE)
+    if all_vectors or any("kind" in batch.metrics[metric] for batch in batches):
+        return _with_vectors(snapshot, [batch.number for batch in batches], metric)
+    return _without_vectors(snapshot, batches, metric)
+
+
+def _without_vectors(snapshot: Snapshot, batches: Sequence[rows.Batch], metric: str) -> Samples:
+    """Reads from the database only the batches that were not read lately, as a plan's looks reread most."""
+    recent, drafted = snapshot.recent.samples, snapshot.drafted
+    keys = {batch.number: (batch.number, batch.digest, metric) for batch in batches}
+    parts = {
+        number: drafted[number].samples[metric].tobytes() if number in drafted else recent.get(key)
+        for number, key in keys.items()
+    }
+    for fetched in _stored(snapshot, (number for number, part in parts.items() if part is None), metric):
+        found = np.array(fetched, dtype=SAMPLE)
+        numbers, starts = np.unique(found["batch"], return_index=True)
+        for number, start, end in zip(numbers.tolist(), starts, [*starts[1:], None], strict=False):
+            parts[number] = part = found[start:end].tobytes()
+            recent.keep(keys[number], part, len(part))
+    return np.frombuffer(bytearray().join(filter(None, parts.values())), SAMPLE)
+
+
+def _with_vectors(snapshot: Snapshot, numbers: list[int], metric: str) -> Samples:
     drafted = snapshot.drafted
     parts = [drafted[number].samples[metric] for number in numbers if number in drafted]
-    table = schema.samples.c
     stored = (number for number in numbers if number not in drafted)
-    with_vectors = all_vectors or any("kind" in batch.metrics.get(metric, {}) for batch in batches)
-    while chunk := list(itertools.islice(stored, _BATCHES_PER_QUERY)):
-        query = sa.select(*(table[name] for name in SAMPLE.names or ()))
-        query = query.where(table.batch.in_(chunk), table.metric == metric).order_by(
-            table.batch, table.position
-        )
-        if not with_vectors:
-            parts.append(np.array(snapshot.fetch(query), dtype=SAMPLE))
-            continue
-        fetched = snapshot.fetch(query.add_columns(table.vector))
-        part, row_vectors = (
-            np.array([row[:-1] for row in fetched], SAMPLE),
-            vectors.from_bytes([row[-1] for row in fetched]),
-        )
+    for fetched in _stored(snapshot, stored, metric, schema.samples.c.vector):
+        part = np.array([row[:-1] for row in fetched], SAMPLE)
+        row_vectors = vectors.from_bytes([row[-1] for row in fetched])
         parts.append(vectors.attached(part, row_vectors) if row_vectors.size else part)
-    if not parts:
-        return np.empty(0, SAMPLE)
     joined = vectors.joined(parts)
     rank = np.zeros(max(numbers) + 1, dtype=np.intp)
     rank[numbers] = np.arange(len(numbers))
     return joined[np.argsort(rank[joined["batch"]], kind="stable")]
+
+
+def _stored(
+    snapshot: Snapshot, numbers: Iterator[int], metric: str, *further: sa.ColumnElement[Any]
+) -> Iterator[Sequence[Any]]:
+    """Yields the rows of some of the batches at a time, by batch and position."""
+    table = schema.samples.c
+    query = sa.select(*(table[name] for name in SAMPLE.names or ()), *further).where(table.metric == metric)
+    while chunk := list(itertools.islice(numbers, _BATCHES_PER_QUERY)):
+        yield snapshot.fetch(query.where(table.batch.in_(chunk)).order_by(table.batch, table.position))
 
 
 def output_pieces(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> Iterator[Sequence[StoredOutput]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -151,7 +151,7 @@ class _Record:
     def _altered(self, batch: rows.Batch) -> Iterator[str]:
         """Names the parts of a batch that are not as they were written: its samples, or its summaries."""
         try:
-            content = unfiltered.content(Snapshot(self._database, Catalog(), {}), batch)
+            content = unfiltered.content(Snapshot(self._database, Catalog()), batch)
             intact = content.digest() == batch.digest
         except (ValueError, TypeError, OverflowError):  # SQLite lets any value into any column.
             intact = False
@@ -160,10 +160,13 @@ class _Record:
         table = schema.summaries
         stored = self._database.fetch(sa.select(table).where(table.c.batch == batch.number))
         # Any split of the questions into the two parts gives the right means, so the stored one is taken.
-        sealed = masks.union(
-            masks.from_bytes(mask) for _, _, part, mask, _ in stored if part and isinstance(mask, bytes)
-        )
-        if set(stored) != {tuple(row.values()) for row in visible.summary_rows(batch, content, sealed)}:
+        try:
+            parts = _by_value(stored)
+        except (ValueError, TypeError):
+            yield "summaries"
+            return
+        sealed = masks.union(mask for _, _, part, mask, _ in parts if part)
+        if parts != _by_value(row.values() for row in visible.summary_rows(batch, content, sealed)):
             yield "summaries"
 
     def _batches_in_use(self) -> dict[int, set[str]]:
@@ -175,6 +178,11 @@ class _Record:
         for (batch,) in self._database.fetch(sa.select(schema.outputs.c.batch).distinct()):
             metrics.setdefault(batch, set())
         return metrics
+
+
+def _by_value(summaries: Iterable[Any]) -> set[tuple[Any, ...]]:
+    """Decodes the masks of summaries, since the same questions may be stored compressed or plain."""
+    return {(*key, masks.from_bytes(mask), total) for *key, mask, total in summaries}
 
 
 def _columns(table: str, stored: Sequence[Any]) -> schema.Columns:

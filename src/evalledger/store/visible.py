@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import sqlalchemy as sa
 
 from evalledger.model import battles as battle_samples
 from evalledger.model import masks, rows, vectors
 from evalledger.model.battles import Battles
 from evalledger.model.masks import Mask
 from evalledger.model.samples import Content, Samples
-from evalledger.store import hiding, schema, unfiltered
+from evalledger.store import hiding, paging, schema, unfiltered
 from evalledger.store.run_state import RunState, in_order
 from evalledger.store.snapshot import Snapshot
 
@@ -42,10 +41,10 @@ def _shown(snapshot: Snapshot, runs: Sequence[RunState], metric: str) -> Samples
     batches = [batch for _, batch in in_order(runs) if batch.questions & shown[batch.run]]
     logged = unfiltered.samples(snapshot, batches, metric)
     keep = np.ones(len(logged), dtype=bool)
-    for batch in batches:
-        if batch.questions & ~shown[batch.run]:
-            in_batch = logged["batch"] == batch.number
-            keep[in_batch] = masks.holds(shown[batch.run], logged["question"][in_batch])
+    for run in runs:
+        if run.questions & ~shown[run.name]:
+            in_run = np.isin(logged["batch"], [batch.number for batch in run.batches])
+            keep[in_run] = masks.holds(shown[run.name], logged["question"][in_run])
     return logged[keep]
 
 
@@ -140,9 +139,8 @@ def _summarise(logged: Samples) -> Part:
 
 def _stored_parts(snapshot: Snapshot, numbers: Sequence[int]) -> dict[tuple[int, str], list[Part]]:
     table = schema.summaries.c
-    query = sa.select(table.batch, table.metric, table.questions, table.total)
-    query = query.where(table.batch.between(min(numbers, default=0), max(numbers, default=0)))
     parts = defaultdict(list)
-    for batch, metric, questions, total in snapshot.fetch(query):
-        parts[batch, metric].append((masks.from_bytes(questions), total))
+    for page in paging.pages(snapshot.fetch, schema.summaries, sorted(numbers), table.questions, table.total):
+        for batch, metric, _, questions, total in page:
+            parts[batch, metric].append((masks.from_bytes(questions), total))
     return parts
