@@ -33,11 +33,11 @@ class EarlierAnswers:
 
     def among(self, samples: Samples) -> NDArray[np.bool_]:
         """Marks those of the baseline's samples that are from before the plan."""
-        batches, is_earlier = self._catalog.all(rows.Batch), np.zeros(len(samples), dtype=bool)
+        is_earlier = np.zeros(len(samples), dtype=bool)
         order = np.argsort(samples["batch"], kind="stable")
         numbers, starts = np.unique(samples["batch"][order], return_index=True)
         for number, places in zip(numbers.tolist(), np.split(order, starts[1:]), strict=False):
-            if not dating.is_live(batch := batches[number - 1]) or self._dated_early(batch):
+            if not dating.is_live(batch := self._catalog.batch(number)) or self._dated_early(batch):
                 is_earlier[places] = self._in_batch(samples[places], batch, self._catalog.runs[batch.run])
         return is_earlier
 
@@ -48,9 +48,8 @@ class EarlierAnswers:
 
     def taken_on_trust(self, samples: Samples) -> Iterator[Notice]:
         """Warns if some of a fresh baseline's samples equal earlier ones, and no clock says they are new."""
-        batches = self._catalog.all(rows.Batch)
         for number in np.unique(samples["batch"]).tolist() if self._plan.fresh_baseline else ():
-            run = self._catalog.runs[(batch := batches[number - 1]).run]
+            run = self._catalog.runs[(batch := self._catalog.batch(number)).run]
             if not dating.is_live(batch) and self._repeated(batch, run, settings={}):
                 yield warning(
                     "fresh-baseline-equals-earlier",
@@ -117,13 +116,13 @@ class EarlierAnswers:
         """The runs, in any set, that began before the plan and have at some time been the baseline's."""
         catalog = self._catalog
         baseline = catalog.canonical(self._plan.baseline)
-        return [
-            run
-            for run in catalog.runs.values()
-            if any(catalog.canonical(label.variant) == baseline for label in run.labels)
-            and run.batches
-            and self._dated_early(run.batches[0])
-        ]
+        runs = {
+            run.name: run
+            for name in (baseline, *catalog.aliases(baseline))
+            for run in catalog.runs_ever_of(name)
+        }
+        early = (run for run in runs.values() if run.batches and self._dated_early(run.batches[0]))
+        return sorted(early, key=lambda run: run.row.entry)
 
     @cached_property
     def _counterparts(self) -> dict[str, Counterparts]:

@@ -151,12 +151,11 @@ class Evidence:
         ]
         # A variant that the plan covers under another name joined when it was given that name.
         joined += [
-            alias.entry
-            for alias in catalog.variants.values()
-            if alias.same_as == self.candidate
-            and any(patterns.matches(pattern, alias.name) for pattern in plan.candidates)
+            catalog.variants[alias].entry
+            for alias in catalog.aliases(self.candidate)
+            if any(patterns.matches(pattern, alias) for pattern in plan.candidates)
         ]
-        parts = [row for row in catalog.all(rows.Draw) if row.hypothesis == name]
+        parts = catalog.where(rows.Draw, hypothesis=name)
         return np.repeat([max([row.entry, *joined]) for row in parts], [len(row.ordinals) for row in parts])
 
     @cached_property

@@ -19,7 +19,7 @@ from evalledger.hypotheses.kept_answers import KeptAnswers
 from evalledger.metrics import pairing
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.scores import Scores
-from evalledger.model import masks, rows, vectors
+from evalledger.model import masks, vectors
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Samples
@@ -165,7 +165,7 @@ def _undated_failures(evidence: Evidence, later: Samples) -> Iterator[Notice]:
     catalog = evidence.snapshot.catalog
     undated = [
         batch.number
-        for batch in catalog.all(rows.Batch)
+        for batch in map(catalog.batch, np.unique(later["batch"]).tolist())
         if not (dating.is_live(batch) or dating.stamp(catalog.runs[batch.run], batch))
     ]
     if (answers := _Answers(evidence, later[np.isin(later["batch"], undated)])).is_mostly_at_worst():

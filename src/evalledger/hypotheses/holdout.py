@@ -43,7 +43,7 @@ class Sealed(Result):
 
 def keys(catalog: Catalog, set: str) -> list[str]:
     """Lists the keys of the hides that the set's holdouts made, whether or not they are spent."""
-    return [row.key for row in catalog.all(rows.Holdout) if row.set == set]
+    return [row.key for row in catalog.where(rows.Holdout, set=set)]
 
 
 def pool(catalog: Catalog, set: str, split: Split) -> Mask:
@@ -109,9 +109,7 @@ def _repeated_split(catalog: Catalog, set: str, baseline: str, size: str, seed: 
     """
     for earlier in reversed(catalog.all(rows.Holdout)):
         if (earlier.set, earlier.baseline, earlier.size, earlier.seed) == (set, baseline, size, seed):
-            has_grown = any(
-                row.name == set and row.entry > earlier.entry for row in catalog.all(rows.QuestionSet)
-            )
+            has_grown = any(row.entry > earlier.entry for row in catalog.where(rows.QuestionSet, name=set))
             return earlier if pool(catalog, set, "holdout") or not has_grown else None
     return None
 
@@ -122,9 +120,7 @@ def _sealable_units(draft: Draft, set: str, baseline: str, config: Config) -> li
     The draw of an open hypothesis, or of one on an earlier holdout, cannot be sealed either.
     """
     catalog = draft.catalog
-    used = masks.union(
-        run.questions for run in catalog.runs.values() if run.set == set and run.variant != baseline
-    )
+    used = masks.union(run.questions for run in catalog.runs_in(set) if run.variant != baseline)
     for hypothesis in catalog.hypotheses_on(set):
         if hypothesis.plan.split == "holdout" or not standing.standing(catalog, hypothesis).ended:
             used |= catalog.draw(hypothesis.name).questions

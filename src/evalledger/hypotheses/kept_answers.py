@@ -45,7 +45,8 @@ class KeptAnswers:
             return
         # A two-sided claim can also gain from a baseline that seems better than it is.
         ways = {"worse": 1, "better": -1} if plan.claim in ("different", "equivalent") else {"worse": 1}
-        for run in (run for set in catalog.sets for run in catalog.runs_of(set, plan.baseline, voided=True)):
+        sets = catalog.sets_of(catalog.canonical(plan.baseline))
+        for run in (run for set in sets for run in catalog.runs_of(set, plan.baseline, voided=True)):
             then = replace(run, batches=[each for each in run.batches if each.entry < self._hypothesis.entry])
             parts = self._parts_of_own(then) if run.set == plan.set else self._part_of_wider(then)
             for scores, kept, rest in parts if then.batches else ():

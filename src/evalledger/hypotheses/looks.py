@@ -116,7 +116,9 @@ def _hidden_by_others(evidence: Evidence) -> list[str]:
     """
     catalog, hypothesis, plan = evidence.snapshot.catalog, evidence.hypothesis, evidence.hypothesis.plan
     own_keys = [hypothesis.key, *(holdout.keys(catalog, plan.set) if plan.split == "holdout" else ())]
-    if not catalog.copies and all(hide.key in own_keys for hide in catalog.hides.get(plan.set, ())):
+    runs = (run for side in (plan.baseline, evidence.candidate) for run in catalog.runs_of(plan.set, side))
+    has_copies = any(run.name in catalog.copies for run in runs)
+    if not has_copies and all(hide.key in own_keys for hide in catalog.hides.get(plan.set, ())):
         return []
     causes = (
         hide.cause

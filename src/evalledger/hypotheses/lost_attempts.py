@@ -90,9 +90,9 @@ class LostAttempts:
         """Gives the attempts that `run` recorded, by the run that would have taken their answers."""
         present = {run.name for run in self._present_runs}
         by_run: dict[str, _Failures] = defaultdict(dict)
-        for row in self._catalog.all(rows.FailedAttempt):
+        for row in self._catalog.where(rows.FailedAttempt, set=self._set):
             is_own = row.run in present or self._catalog.canonical(row.variant) == self._variant
-            if is_own and row.set == self._set and row.entry > self._hypothesis.entry:
+            if is_own and row.entry > self._hypothesis.entry:
                 by_run[row.run].setdefault((row.question, row.version, row.sample), row.entry)
         return by_run
 
@@ -100,8 +100,8 @@ class LostAttempts:
         drawn = self._catalog.draw(self._hypothesis.name).questions
         batches = [
             batch
-            for batch in self._catalog.all(rows.Batch)
-            if (batch.run, batch.set) == (run.name, self._set) and batch.entry > self._hypothesis.entry
+            for batch in run.in_every_set
+            if batch.set == self._set and batch.entry > self._hypothesis.entry
         ]
         logged = self._samples(run, batches)
         logged = logged[masks.holds(drawn, logged["question"])]
@@ -120,7 +120,7 @@ class LostAttempts:
 def removed_runs(catalog: Catalog, set: str, variants: Collection[str]) -> Iterator[tuple[int, RunState]]:
     """Yields each run that `void` or `relabel` took from these variants, with the entry that did so."""
     sides = {(set, variant) for variant in variants}
-    for run in catalog.runs.values():
+    for run in catalog.runs_ever_in(set):
         moved_at = 0 if (run.set, run.variant) in sides else run.placed_at
         removed_at = max(moved_at, run.void.entry if run.void else 0)
         if removed_at and any((label.set, label.variant) in sides for label in run.labels):

@@ -36,7 +36,7 @@ def resolve(
 ) -> Resolved:
     """Completes and checks a plan. If it restates a `registered` one, it keeps that one's method version."""
     catalog = snapshot.catalog
-    set = given.set or (catalog.choose_set(None, holding=[given.baseline]) if catalog.sets else "default")
+    set = given.set or _assumed_set(catalog, given.baseline)
     baseline, candidates = catalog.canonical(given.baseline), tuple(given.candidates)
     piloted = [
         name
@@ -92,6 +92,12 @@ def resolve(
     if measured:
         plan = replace(plan, design_effect=measured.design_effect)
     return Resolved(plan, tuple(notices), measured)
+
+
+def _assumed_set(catalog: Catalog, baseline: str) -> str:
+    """Finds the only set that fits the baseline, or names the first set of an empty store."""
+    has_sets = baseline in catalog.variants or bool(catalog.sets)
+    return catalog.choose_set(None, holding=[baseline]) if has_sets else "default"
 
 
 def refuse_likely_typos(catalog: Catalog, plan: Plan) -> None:

@@ -3,7 +3,7 @@
 import difflib
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from evalledger.model.terms import RichStr, Term, command, flag
 
@@ -93,12 +93,11 @@ def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> str | No
     return folded[matches[0]] if matches else None
 
 
-def likely_typo(name: str, known: Iterable[str]) -> str | None:
+def likely_typo(name: str, known: Collection[str]) -> str | None:
     """Returns the known name that a new one was probably meant to be, if any.
 
     A name that only continues a series, as `prompt-2` does beside `prompt-1`, is not taken for a typo.
     """
-    known = list(known)
     near = None if name in known else nearest(name, known, cutoff=0.8)
 
     def stem(text: str) -> str:

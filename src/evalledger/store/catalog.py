@@ -395,11 +395,14 @@ class Catalog(Tables):
         last = parts[-1] if parts else rows.Draw(hypothesis, (), ())
         return DrawState(ordinals, last.looks, last.entry)
 
-    @property
-    @derived_from(rows.Withdrawal)
+    @cached_property
     def withdrawals(self) -> Mapping[str, rows.Withdrawal]:
         """The withdrawals, by the name of their hypothesis."""
-        return {row.hypothesis: row for row in self.all(rows.Withdrawal)}
+        return Lookup(self._withdrawal, lambda: (row.hypothesis for row in self.all(rows.Withdrawal)))
+
+    @derived_from(rows.Withdrawal)
+    def _withdrawal(self, hypothesis: str) -> rows.Withdrawal | None:
+        return next(iter(self.where(rows.Withdrawal, hypothesis=hypothesis)), None)
 
     def bindings_of(self, hypothesis: str | None) -> list[rows.Binding]:
         """Lists the variants that were given one of the hypothesis's empty slots when they were logged."""
