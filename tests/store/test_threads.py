@@ -12,10 +12,12 @@ import sqlalchemy as sa
 import evalledger
 from evalledger import StoreBusyError
 from evalledger.model import rows
+from evalledger.model.caching import cached_property
 from evalledger.store import connections, schema
 from evalledger.store.store import Store
 from evalledger.store.turns import QueueStalledError, Turns
-from tests.lab import refuses
+from tests.lab import ids, passes, refuses
+from tests.lab import rows as table
 from tests.store.releases import KEPT, restore
 from tests.store.test_connections import cut
 
@@ -61,6 +63,50 @@ def test_threads_share_a_ledger(lab, monkeypatch, threads, pool):
 def test_threads_share_the_one_connection_of_a_pooler(pooled):
     with evalledger.open(pooled) as ledger:
         log_at_once(ledger, 32)
+
+
+def explore_and_confirm(ledger, number):
+    """What one member of a team does. Each has a set of its own, so its figures depend on no other's."""
+    named = {"set": f"s{number}"}
+    base, new, better = (f"{name}{number}" for name in ("base", "new", "better"))
+
+    def log(variant, questions, rate, seed):
+        ledger.log(table(passes(questions, rate, 3 * number + seed)), variant=variant, **named)
+
+    log(base, ids(60), 0.4, 0)
+    log(new, ids(20), 0.5, 1)
+    (compared,) = ledger.compare(base, new, **named).results
+    ledger.register(f"h{number}", baseline=base, candidates=better, n=40, **named)
+    log(better, ledger.next(f"h{number}").questions, 0.7, 2)
+    (checked,) = ledger.check(f"h{number}").results
+    return compared.gap, compared.ci, checked.outcome, checked.gap, checked.ci
+
+
+@on_both
+@pytest.mark.parametrize("threads", [6, pytest.param(32, marks=pytest.mark.slow)])
+def test_threads_get_the_results_that_they_would_get_alone(lab, request, monkeypatch, threads):
+    with evalledger.open("alone.db") as ledger:
+        alone = [explore_and_confirm(ledger, number) for number in range(threads)]
+    monkeypatch.setattr(connections, "POOL_SIZE", 1)
+    location = request.getfixturevalue("pooled") if lab.url else lab.location
+    with evalledger.open(location) as ledger, ThreadPoolExecutor(threads) as pool:
+        assert list(pool.map(explore_and_confirm, [ledger] * threads, range(threads))) == alone
+        assert ledger.verify().entries == 6 * threads
+
+
+def test_a_cached_property_keeps_no_other_thread_waiting():
+    both = threading.Barrier(2, timeout=30)
+
+    class Lazy:
+        @cached_property
+        def value(self):
+            both.wait()
+            return object()
+
+    lazy = Lazy()
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda each: each.value, [lazy, lazy])
+    assert first is second is lazy.value
 
 
 @on_both

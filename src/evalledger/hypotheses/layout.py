@@ -3,7 +3,6 @@
 import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from evalledger.errors import InputError
 from evalledger.hypotheses import order
 from evalledger.metrics.scores import Pairs
 from evalledger.model import masks, rows
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.plan import Plan
 from evalledger.store import Catalog, Questions, Snapshot

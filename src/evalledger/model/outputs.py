@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.model import spool
+from evalledger.model.caching import cached_property
 from evalledger.model.spool import Texts
 
 Output = tuple[int, str | None, float | None]

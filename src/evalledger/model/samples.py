@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.model import canonical, masks
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.outputs import NO_OUTPUTS, Output, Outputs
 

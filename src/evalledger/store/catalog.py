@@ -8,10 +8,10 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from evalledger.errors import InputError, NotFoundError
 from evalledger.model import masks, patterns, rows
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.text import listing, nearest
 from evalledger.store.record import grouped

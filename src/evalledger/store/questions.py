@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evalledger.errors import NotFoundError
+from evalledger.model.caching import cached_property
 
 Facts = tuple[int, str, int, str | None, str | None, str | None]
 """A question row's ordinal, id, version, content hash, category and cluster."""

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from operator import attrgetter
 
 from evalledger.model import battles, masks, rows
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.words import VectorKind
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from evalledger.model import rows
+from evalledger.model.caching import cached_property
 from evalledger.store.record import Record, grouped
 
 R = TypeVar("R", bound=rows.Row)
@@ -157,6 +158,6 @@ class Lookup(Mapping[str, V]):
     def __len__(self) -> int:
         return self._count() if self._count else len(self._keys)
 
-    @functools.cached_property
+    @cached_property
     def _keys(self) -> list[str]:
         return [name for name in dict.fromkeys(self._names()) if name in self]

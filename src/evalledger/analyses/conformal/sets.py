@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.analyses.conformal.results import SetFigures
+from evalledger.model.caching import cached_property
 from evalledger.stats import conformal_threshold
 from evalledger.stats._conformal import rate_interval
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.analyses.selection import Side
 from evalledger.metrics.kinds import kind_of
+from evalledger.model.caching import cached_property
 from evalledger.model.logs import Status
 from evalledger.model.metrics import Metric
 from evalledger.model.notices import Notice

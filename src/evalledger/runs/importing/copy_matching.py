@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from evalledger.model import masks, rows
+from evalledger.model.caching import cached_property
 from evalledger.model.logs import RunLog
 from evalledger.model.masks import Mask
 from evalledger.runs.importing.disclosure import may_be_reread

@@ -4,7 +4,6 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from evalledger.hypotheses.methods.shared.inference import Inference, Stage
 from evalledger.hypotheses.methods.shared.readings import Answers, Reading
 from evalledger.hypotheses.verdict import CandidateVerdict, Gate, ReadingResult, Step
 from evalledger.metrics.scores import Pairs
+from evalledger.model.caching import cached_property
 from evalledger.model.metrics import Metric
 from evalledger.model.notices import Notice
 from evalledger.model.samples import Samples

@@ -5,7 +5,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from evalledger import stats
 from evalledger.errors import InputError
@@ -17,6 +16,7 @@ from evalledger.hypotheses.methods.v1.sizing import SizingV1
 from evalledger.hypotheses.methods.v2 import reach
 from evalledger.metrics.corpus_tests import largest_loss
 from evalledger.metrics.scores import Pairs
+from evalledger.model.caching import cached_property
 from evalledger.model.notices import Notice, note, warning
 from evalledger.model.text import phrase, wording
 from evalledger.model.words import Claim
