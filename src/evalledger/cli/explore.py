@@ -12,6 +12,10 @@ from evalledger.cli.app import emit, ledger, main
 @flags.of("evalledger.runs.options:HistoryOptions")
 def history(as_json: bool, **given: Any) -> None:
     """List runs, with their counts and visible means."""
+    from evalledger.runs.options import RUNS_SHOWN
+
+    if not as_json:  # Then no run is summarised that the table would leave out.
+        given["last"] = given.get("last") or RUNS_SHOWN
     emit(ledger().history(**given), as_json=as_json)
 
 

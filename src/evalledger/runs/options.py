@@ -9,6 +9,9 @@ from evalledger.model.options import ANYTHING, NAME, SWITCH, TRUTHY, Accepts, Op
 from evalledger.model.reading import FileOptions
 from evalledger.model.words import PairBy
 
+RUNS_SHOWN = 50
+"""How many runs a table of them lists."""
+
 
 def _zone(name: str, given: object) -> str:
     clocks.zone(zone := checks.text(name, given))
@@ -93,3 +96,6 @@ class HistoryOptions(Options):
     author: str | None = option(None, ANYTHING, "Only this author's runs.", "NAME")
     since: str | date | None = option(None, ANYTHING, "Logged on or after this date or time (UTC).", "DATE")
     until: str | date | None = option(None, ANYTHING, "Logged on or before it.", "DATE")
+    last: int | None = option(
+        None, count(), f"Only the latest N of them. Without it, text shows {RUNS_SHOWN}.", "N"
+    )

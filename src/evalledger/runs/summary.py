@@ -8,9 +8,8 @@ from evalledger.metrics.choose import as_logged
 from evalledger.metrics.kinds import kind_of
 from evalledger.model import masks, rows
 from evalledger.output.blocks import Line, Page, Right, Table, moment, number
+from evalledger.runs.options import RUNS_SHOWN
 from evalledger.store import RunState, Snapshot, dating, hiding, visible
-
-_MOST_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,13 @@ class RunSummary:
 
 def summarise(snapshot: Snapshot, runs: Sequence[RunState]) -> tuple[RunSummary, ...]:
     """Summarises each run, from its visible samples only."""
-    catalog, means = snapshot.catalog, visible.means(snapshot, runs)
+    catalog = snapshot.catalog
+    catalog.read_ahead(rows.Variant, name=(run.variant for run in runs))
+    catalog.read_ahead(rows.Variant, same_as=(run.variant for run in runs))
+    catalog.read_ahead(rows.Label, variant=(run.variant for run in runs))
+    catalog.read_ahead(rows.Hide, set=(run.set for run in runs))
+    catalog.read_ahead(rows.Hide, copy=(run.name for run in runs))
+    means = visible.means(snapshot, runs)
     for run in runs:
         for metric in filter(None, (as_logged([run], name) for name in run.metrics)):
             means[run.name][metric.name] = kind_of(metric).overall(
@@ -91,9 +96,19 @@ def summarise(snapshot: Snapshot, runs: Sequence[RunState]) -> tuple[RunSummary,
     )
 
 
-def runs_table(runs: Sequence[RunSummary], *, with_dates: bool = False, with_means: bool = True) -> Page:
-    """Lists the latest runs. The set, experiment and author get a column only where they vary."""
-    shown = runs[-_MOST_ROWS:]
+def runs_table(
+    runs: Sequence[RunSummary],
+    *,
+    with_dates: bool = False,
+    with_means: bool = True,
+    most: int = RUNS_SHOWN,
+    total: int | None = None,
+) -> Page:
+    """Lists the latest runs. The set, experiment and author get a column only where they vary.
+
+    `total` counts the runs, if these are only the latest of them.
+    """
+    shown, total = runs[-most:], total or len(runs)
     metrics = list(dict.fromkeys(name for run in shown for name in run.metrics))
     varying = [
         key for key in ("set", "experiment", "author") if len({getattr(run, key) for run in shown}) > 1
@@ -117,8 +132,8 @@ def runs_table(runs: Sequence[RunSummary], *, with_dates: bool = False, with_mea
         for run in shown
     ]
     yield Table([*headers, *(["logged"] if with_dates else [])], table_rows)
-    if len(runs) > len(shown):
-        yield Line(f"These are the latest {len(shown)} of {len(runs):,} runs; --json gives all.", "quiet")
+    if total > len(shown):
+        yield Line(f"These are the latest {len(shown):,} of {total:,} runs; --json gives all.", "quiet")
     yield from hidden_footnote(shown)
 
 

@@ -42,7 +42,8 @@ class _Table:
         self.rows: list[Any] = []
         """In ledger order. Until the table `is_whole`, only those since the opening."""
         self.is_whole = False
-        self.queries = 0
+        self.spent = 0
+        """What its queries have cost so far, as a number of rows."""
         self.earlier_count: int | None = None
         """How many rows it had at the opening, once they have been counted."""
         self.indexes: dict[str, dict[Hashable, list[Any]]] = {}
@@ -187,9 +188,9 @@ class Record:
         if table.is_whole or not (unread := list({*values} - table.read_keys[column])):
             return
         assert self._database
-        table.queries += 1
+        table.spent += ROWS_PER_QUERY + len(unread)
         condition = _CONDITIONS.get((kind, column))
-        if not condition or self._database.is_older or table.queries * ROWS_PER_QUERY > self._opened_at:
+        if not condition or self._database.is_older or self._is_worth_reading_whole(table):
             self.all(kind, 0)
             return
         for start in range(0, len(unread), KEYS_PER_QUERY):
@@ -200,6 +201,10 @@ class Record:
                 for key in () if table.is_whole else {*keys} - read_keys:
                     index[key] = earlier.get(key, []) + index.get(key, [])
                 read_keys.update(keys)
+
+    def _is_worth_reading_whole(self, table: _Table) -> bool:
+        """A table is taken to have about a row for each entry."""
+        return table.spent > self._opened_at
 
     def run(self, name: str) -> RunState | None:
         """Gives a run's latest state, which may be later than the entry that the caller asks about."""
