@@ -40,6 +40,7 @@ class Server:
     def __init__(self, *, within=None, durable=False):
         self.password = secrets.token_hex(8)
         self.folder = Path(tempfile.mkdtemp(prefix="evalledger-postgresql-", dir=within))
+        self.sockets = None if within else self.folder  # Elsewhere the path may be too long for a socket.
         # The server refuses to run as root.
         self._user = "nobody" if os.name == "posix" and os.geteuid() == 0 else None
         self._durable = durable
@@ -60,7 +61,8 @@ class Server:
         )
         with (self.folder / "data" / "postgresql.conf").open("a") as settings:
             settings.write(
-                f"listen_addresses = '127.0.0.1'\nport = {self.port}\nunix_socket_directories = ''\n"
+                f"listen_addresses = '127.0.0.1'\nport = {self.port}\n"
+                f"unix_socket_directories = '{self.sockets or ''}'\n"
                 f"fsync = {'on' if self._durable else 'off'}\n"
             )
         self.start()

@@ -25,6 +25,7 @@ PAUSES: Sequence[float] = (0.1, 0.2, 0.5, 1, 2, 4)
 APPEND_ONLY = "The evalledger record is append-only. Mend it with void, relabel or questions revise."
 """What the triggers answer to an update or a delete."""
 
+_FIRST_REVISION = "0001"
 _REVISION = sa.select(sa.table(schema.VERSION_TABLE, sa.column("version_num")))
 
 
@@ -81,7 +82,7 @@ class Database(ABC):
         if not tables:
             return None
         revision: str | None = connection.scalar(_REVISION) if schema.VERSION_TABLE in tables else None
-        if revision is None:
+        if not (isinstance(revision, str) and revision >= _FIRST_REVISION):
             raise StoreError.of(
                 "foreign-database",
                 "{store} is a database, but not an evalledger store.",
@@ -214,9 +215,12 @@ class Database(ABC):
         except QueueStalledError:
             raise self._busy() from None
         except (sa.exc.DBAPIError, self._driver_error) as error:
-            # SQLAlchemy's wrapper quotes the statement's parameters, which may be hidden scores.
-            cause = getattr(error, "orig", error)
-            raise self._translate(cause) from cause
+            # A traceback must not show the driver's error, which may quote a row with a hidden score.
+            raise self._translate(getattr(error, "orig", error)) from None
+        except sa.exc.PendingRollbackError:  # The action went on after it had lost its connection.
+            raise self._cut_off("the transaction was ended") from None
+        except UnicodeDecodeError:  # SQLite's message quotes what it could not parse.
+            raise self._damaged() from None
         except UnicodeEncodeError:
             raise StoreError.of(
                 "text-not-unicode", "Cannot store text that is not valid Unicode. Nothing was written."
@@ -247,6 +251,23 @@ class Database(ABC):
             store=self.name,
         )
 
+    def _damaged(self) -> StoreError:
+        return StoreError.of(
+            "store-damaged",
+            "The store {store} is damaged.",
+            "Restore it from a copy that verifies.",
+            store=self.name,
+        )
+
+    def _cut_off(self, cause: str) -> StoreError:
+        return TransientError.of(
+            "connection-lost",
+            "Lost the connection to {store}: {cause}.",
+            "Try again.",
+            store=self.name,
+            cause=cause,
+        )
+
     def _failed(self, cause: str) -> StoreError:
         return StoreError.of(
             "database-error",
@@ -266,4 +287,4 @@ def _retrying(attempt: Callable[[], T]) -> T:
         return attempt()
     except TransientError as error:
         # It is no longer a `TransientError`, so that an enclosing retry does not start over.
-        raise StoreBusyError.from_notice(error.notice) from error.__cause__
+        raise StoreBusyError.from_notice(error.notice) from None

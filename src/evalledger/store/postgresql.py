@@ -1,5 +1,6 @@
 """A store in a PostgreSQL schema."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,7 +8,8 @@ import psycopg
 import sqlalchemy as sa
 
 from evalledger.errors import StoreError
-from evalledger.store import database
+from evalledger.model.text import suggest
+from evalledger.store import address, database
 
 LOCK = int.from_bytes(b"evalledg")
 """The key of the advisory lock that every writer takes."""
@@ -27,28 +29,42 @@ class _BinaryCursor(psycopg.Cursor[Any]):
         self.format = psycopg.pq.Format.BINARY
 
 
+_FIXED = {
+    "client_encoding": "utf8",
+    "prepare_threshold": None,  # Prepared statements do not pass through every pooler.
+    "cursor_factory": _BinaryCursor,
+}
+
+_CUT_OFF = ("08", "40", "57P", "25P03", "25P04")
+"""How the SQLSTATE begins for a lost connection, and for a rollback, shutdown or timeout of the server's."""
+
+
 class PostgreSQL(database.Database):
     """A schema on a server, which many machines can share. An advisory lock is the write lock.
 
     Nothing is set or locked for longer than a transaction, since a pooler may then change the session.
     """
 
-    def __init__(self, url: sa.URL, *, must_exist: bool) -> None:
-        # The name leaves out the password, and also the query, where one may be given instead.
-        name = sa.URL.create("postgresql", url.username, None, url.host, url.port, url.database)
+    def __init__(self, settings: Mapping[str, str], *, must_exist: bool) -> None:
+        """Takes libpq's settings, such as `host` and `dbname`."""
+        known = [each.keyword.decode() for each in psycopg.pq.Conninfo.get_defaults()]
+        if unknown := sorted(settings.keys() - {*known, *_FIXED}):
+            # It is not named, since after a stray & it would be the end of a password.
+            raise StoreError.of(
+                "unknown-store-setting",
+                "The store's URL has a setting that libpq does not know.",
+                "{suggestion}",
+                suggestion=suggest(unknown[0], known),
+            )
         super().__init__(
-            name.render_as_string(),
-            url.set(drivername="postgresql+psycopg", query={**_DEFAULTS, **url.query}),
+            address.name_of(settings),
+            sa.URL.create("postgresql+psycopg"),
             must_exist=must_exist,
-            connect_args={
-                "client_encoding": "utf8",
-                "prepare_threshold": None,  # Prepared statements do not pass through every pooler.
-                "cursor_factory": _BinaryCursor,
-            },
+            connect_args={**_DEFAULTS, **settings, **_FIXED},
             use_native_hstore=False,  # Saves a query on connecting.
         )
         self._has_connected = False
-        sa.event.listen(self._connections.engine, "connect", self._note_connection)
+        sa.event.listen(self._connections.engine, "do_connect", self._connect)
 
     def insert(self, connection: sa.Connection, table: str, columns: Mapping[str, Sequence[Any]]) -> None:
         names = ", ".join(f'"{name}"' for name in columns)
@@ -61,8 +77,13 @@ class PostgreSQL(database.Database):
     def clock(self) -> sa.ColumnElement[float]:
         return sa.func.date_part("epoch", sa.func.clock_timestamp(), type_=sa.Double)
 
-    def _note_connection(self, *_: object) -> None:
+    def _connect(self, _: object, __: object, args: Sequence[Any], settings: Mapping[str, Any]) -> object:
+        try:
+            connection = psycopg.connect(*args, **settings)
+        except UnicodeError:  # Python's resolver raises it for a name such as `a..b`.
+            raise psycopg.OperationalError("the host's name is not valid") from None
         self._has_connected = True
+        return connection
 
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         return (
@@ -92,6 +113,8 @@ class PostgreSQL(database.Database):
         # Only the first line: the rest may quote a row, and so a hidden score.
         cause = str(error).partition("\n")[0].rstrip(".")
         match error:
+            case psycopg.DataError():
+                return self._failed(re.sub('".*"', "a value", cause))
             case errors.LockNotAvailable():
                 return self._busy()
             case errors.ReadOnlySqlTransaction():
@@ -106,6 +129,15 @@ class PostgreSQL(database.Database):
                 )
             case errors.DiskFull():
                 return self._full()
+            case errors.DataCorrupted() | errors.IndexCorrupted():
+                return self._damaged()
+            case errors.ProgramLimitExceeded() if cause.startswith("index row"):
+                return StoreError.of(
+                    "stored-name-too-long",
+                    "The record has a name from an earlier release that is too long for PostgreSQL's indexes."
+                    " Nothing was written.",
+                    "Keep this record in SQLite.",
+                )
             case psycopg.OperationalError() if not self._has_connected:
                 return StoreError.of(
                     "cannot-connect",
@@ -114,13 +146,8 @@ class PostgreSQL(database.Database):
                     store=self.name,
                     cause=cause,
                 )
-            # A lost connection, a rollback by the server, or its shutdown.
-            case psycopg.OperationalError(sqlstate=state) if (state or "08").startswith(("08", "40", "57P")):
-                return database.TransientError.of(
-                    "connection-lost",
-                    "Lost the connection to {store}: {cause}.",
-                    "Try again.",
-                    store=self.name,
-                    cause=cause,
-                )
+            case psycopg.OperationalError(sqlstate=None):
+                return self._cut_off(cause)
+            case psycopg.Error(sqlstate=str(state)) if state.startswith(_CUT_OFF):
+                return self._cut_off(cause)
         return self._failed(cause)

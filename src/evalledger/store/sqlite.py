@@ -29,18 +29,16 @@ class SQLite(database.Database):
             must_exist=must_exist,
             connect_args={"timeout": database.BUSY_SECONDS},
         )
+        sa.event.listen(self._connections.engine, "do_connect", self._check_path)
         sa.event.listen(self._connections.engine, "connect", _configure)
 
     def exists(self) -> bool:
         try:
-            return self._path.exists()
+            if (exists := self._path.exists()) and not self._path.is_file():
+                raise self._cannot_open("it is not a regular file")
         except OSError as error:
-            raise StoreError.of(
-                "store-cannot-open",
-                "Cannot open the store {store}: {cause}.",
-                store=self.name,
-                cause=error.strerror,
-            ) from error
+            raise self._cannot_open(error.strerror) from error
+        return exists
 
     def back_up(self, label: str) -> Path:
         return backup.back_up(self._path, label)
@@ -62,6 +60,9 @@ class SQLite(database.Database):
 
     def clock(self) -> sa.ColumnElement[float]:
         return sa.literal(time.time())
+
+    def _check_path(self, *_: object) -> None:
+        self.exists()  # SQLite would open a device, and does not say why it cannot open a path.
 
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         # A migration alters a table by dropping and remaking it, which foreign keys would not survive.
@@ -99,19 +100,25 @@ class SQLite(database.Database):
                     store=self.name,
                 )
             case sqlite3.SQLITE_CORRUPT:
-                return StoreError.of(
-                    "store-damaged",
-                    "The file {store} is damaged.",
-                    "Restore it from a copy that verifies.",
-                    store=self.name,
-                )
+                return self._damaged()
             case sqlite3.SQLITE_CANTOPEN if not self._path.parent.is_dir():
                 return StoreError.of(
                     "store-folder-missing",
                     "Cannot make the store {store}: its folder does not exist.",
                     store=self.name,
                 )
+            case sqlite3.SQLITE_CANTOPEN:
+                return self._cannot_open(
+                    "you lack permission, or its name leaves no room for the suffix of SQLite's journal"
+                )
+            case 0 if isinstance(error, sqlite3.OperationalError):  # It quotes text that is not UTF-8.
+                return self._damaged()
         return self._failed(str(error))
+
+    def _cannot_open(self, cause: str | None) -> StoreError:
+        return StoreError.of(
+            "store-cannot-open", "Cannot open the store {store}: {cause}.", store=self.name, cause=cause
+        )
 
 
 def _varies(cells: Sequence[Any]) -> bool:
