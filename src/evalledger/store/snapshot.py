@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from evalledger.model import rows
 from evalledger.model.logs import Question
 from evalledger.model.samples import Content
-from evalledger.store import schema
+from evalledger.store import name_lengths, schema
 from evalledger.store.catalog import Catalog
 from evalledger.store.database import Database
 from evalledger.store.questions import Questions
@@ -127,6 +127,7 @@ class Draft(Snapshot):
 
     def add(self, *added: rows.Row) -> None:
         """Adds rows, marking each with this entry's number."""
+        name_lengths.check(added, self._stored)
         stamped = [dataclasses.replace(row, entry=self.entry.seq) for row in added]
         self.new_rows += stamped
         self.catalog = self.catalog.extended(stamped)
