@@ -98,7 +98,7 @@ def writing(path: object) -> Iterator[None]:
         raise InputError.of(
             "cannot-write",
             "Cannot write {path}: {cause}.",
-            "Give another name.",
+            "Choose another file.",
             path=path,
             cause=error.strerror or error,
         ) from error

@@ -31,3 +31,17 @@ def test_a_database_is_never_overwritten(tmp_path):
         connection.execute("CREATE TABLE t (a)")
     with refuses("output-is-a-database", InputError, path=str(path)), files.reserved(path):
         pass
+
+
+@pytest.mark.parametrize(("append", "left"), [(True, "old"), (False, "")])
+def test_a_file_that_fills_up_keeps_no_part_of_the_text(tmp_path, append, left):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / "file", resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.write_text("old")
+    with refuses("cannot-write", InputError), files.reserved(path, append=append) as write:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            write("new" * 100)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_text() == left

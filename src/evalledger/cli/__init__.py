@@ -4,6 +4,7 @@ Only click is imported at start-up, so that `--help` is instant.
 """
 
 import gc
+import sys
 
 from evalledger.cli import (
     attribute,
@@ -18,9 +19,11 @@ from evalledger.cli import (
     report,
     runs,
     store,
+    streams,
     tools,
 )
-from evalledger.cli.app import main
+from evalledger.cli.app import main, print_refusal
+from evalledger.errors import EvalLedgerError
 
 __all__ = [
     "attribute",
@@ -44,7 +47,10 @@ __all__ = [
 def script() -> None:
     """`main` in a process of its own, where the garbage collector can be told to wait."""
     gc.set_threshold(200_000)  # Importing NumPy, SciPy and SQLAlchemy makes many objects that all stay.
+    streams.guard()
     try:
         main(prog_name="evalledger")
+    except EvalLedgerError as error:  # From printing the help or the version, before any command began.
+        sys.exit(print_refusal(error))
     finally:
         gc.freeze()  # The interpreter would go through them once more as it exits.

@@ -1,6 +1,7 @@
 """The top-level command, exit codes, and printing."""
 
 import functools
+import sys
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -72,6 +73,18 @@ class Group(Command, click.Group):
             return super().invoke(ctx)
         except EvalLedgerError as error:
             ctx.exit(print_refusal(error))
+        except BrokenPipeError:
+            raise  # click exits quietly.
+        except (OSError, MemoryError) as error:  # Any step may run out of room, as for a temporary file.
+            ctx.exit(print_refusal(_machine_failed(error)))
+
+
+def _machine_failed(error: OSError | MemoryError) -> EvalLedgerError:
+    return EvalLedgerError.of(
+        "machine-failed",
+        "The command could not finish: {cause}.",
+        cause=error if isinstance(error, OSError) else "there is not enough memory",
+    )
 
 
 @click.group(
@@ -121,9 +134,22 @@ def emit_page(page: "Iterable[Block]") -> None:
 
 def emit_ids(ids: Iterable[str]) -> None:
     """One a line, for another program to read."""
+    emit_rows((each,) for each in ids)
+
+
+def emit_rows(rows: Iterable[Iterable[str]]) -> None:
+    """One a line with tabs between the cells, for another program to read."""
     from evalledger.output.terminal import printable
 
-    click.echo("".join(f"{printable(each)}\n" for each in ids), nl=False)
+    text = "".join("\t".join(map(printable, row)) + "\n" for row in rows)
+    click.echo(text, nl=False)
+    try:
+        text.encode(encoding := sys.stdout.encoding or "utf-8")
+    except UnicodeEncodeError:
+        say(
+            f"Warning: The output's encoding, {encoding}, lacks some of these characters."
+            " For the exact ids, pass --json or set PYTHONIOENCODING=utf-8."
+        )
 
 
 def print_refusal(error: EvalLedgerError) -> Exit:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from evalledger.cli import flags
-from evalledger.cli.app import emit, emit_ids, ledger, main, say
+from evalledger.cli.app import emit, emit_ids, emit_rows, ledger, main, say
 
 
 @main.command(
@@ -21,7 +21,6 @@ def judge(variants: tuple[str, ...], as_json: bool, **values: Any) -> None:
     corrected gaps to the first one named. This explores, and is recorded as a look.
     """
     from evalledger.analyses.judge.options import DrawOptions, JudgeOptions
-    from evalledger.output.terminal import printable
 
     given, draw = flags.given(values), values["n"]
     if misplaced := sorted(
@@ -36,8 +35,7 @@ def judge(variants: tuple[str, ...], as_json: bool, **values: Any) -> None:
         emit(drawn, as_json=as_json)
         return
     if values["pooled"]:
-        for variant, question in dict.fromkeys((each.variant, each.question) for each in drawn.answers):
-            click.echo(f"{printable(variant)}\t{printable(question)}")
+        emit_rows(dict.fromkeys((each.variant, each.question) for each in drawn.answers))
     else:
         emit_ids(drawn.questions)
     for text in drawn.warnings:

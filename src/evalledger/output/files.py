@@ -39,9 +39,16 @@ def reserved(output: Destination, *, append: bool = False) -> Iterator[Callable[
             path.open("a").close()
 
     def write(text: str) -> None:
-        with writing(path), path.open("a" if append else "w", encoding="utf-8", newline="\n") as file:
-            # Without a blank line, Markdown would run on from whatever the file ends with.
-            file.write(f"\n\n{text}" if append and path.stat().st_size else text)
+        with writing(path):
+            kept = path.stat().st_size if append else 0
+            try:
+                with path.open("a" if append else "w", encoding="utf-8", newline="\n") as file:
+                    # Without a blank line, Markdown would run on from whatever the file ends with.
+                    file.write(f"\n\n{text}" if kept else text)
+            except OSError:
+                if path.is_file():
+                    os.truncate(path, kept)  # A part could be taken for the whole.
+                raise
 
     try:
         yield write

@@ -10,6 +10,7 @@ from pathlib import Path
 from evalledger.analyses.judge.results import LabelDraw
 from evalledger.errors import InputError, writing
 from evalledger.model.notices import warning
+from evalledger.output import files
 from evalledger.output.spreadsheet import escape_formula
 
 # `log` ignores these headers. Under its usual one, a question's text that a spreadsheet had altered would be
@@ -48,8 +49,8 @@ def write(drawn: LabelDraw, path: str | os.PathLike[str]) -> LabelDraw:
                 "Give {--output} a new file.",
                 path=path,
             )
-        with target.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
+    with files.reserved(path) as fill:
+        fill(text)
     notices = list(drawn.notices)
     if not any(answer.output for answer in drawn.answers):
         notices.append(warning("no-outputs-to-label", "No outputs were logged, so the sheet has none."))
