@@ -1,7 +1,6 @@
 """Ranks variants by their mean scores, on the questions that all of them have."""
 
 import functools
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -27,6 +26,7 @@ from evalledger.model.metrics import Metric
 from evalledger.model.notices import Notice
 from evalledger.model.samples import Samples, version_keys
 from evalledger.model.words import FailurePolicy
+from evalledger.stats._all_pairs import pair_p_values
 from evalledger.stats._ranks import Ranks, ranks
 from evalledger.store import hiding
 
@@ -65,10 +65,11 @@ class ScoreData(RankingData):
     def rank(self, family: Family) -> Leaderboard:
         order, ranking = self._compare_pairs(self.table, family.size)
         ranges = dict(zip(order, ranking.ranges, strict=True))
+        ranked = functools.partial(self._ranked, self._clusters(self.table))
         return Leaderboard(
             method="mean",
             metric=self.metric_label,
-            ranking=tuple(map(self._ranked, order, ranking.ranges, ranking.alone)),
+            ranking=tuple(map(ranked, order, ranking.ranges, ranking.alone)),
             groups=tuple(tuple(order[place] for place in group) for group in ranking.groups),
             questions=len(self.table.ordinals),
             set=self.set,
@@ -83,16 +84,19 @@ class ScoreData(RankingData):
         """Returns the variants, best first, and the ranks that follow from `compare`'s test of each pair."""
         scores, clusters = table.scores, self._clusters(table)
         order = sorted(scores, key=lambda variant: -self.metric.sign * scores[variant].sum())
-        p = np.ones((len(order), len(order)))
-        for (first, ahead), (second, behind) in itertools.combinations(enumerate(order), 2):
-            test = stats.paired_test(
-                scores[behind], scores[ahead], clusters=clusters, bounds=self.metric.bounds
-            )
-            p[first, second] = 1.0 if test.p is None else test.p
+        p = pair_p_values(
+            [scores[variant] for variant in order], clusters=clusters, bounds=self.metric.bounds
+        )
         return order, ranks(p, alpha=self.options.alpha, family_size=family_size)
 
-    def _ranked(self, variant: str, rank_range: tuple[int, int], alone: tuple[int, int]) -> Ranked:
-        scores, clusters = self.table.scores[variant], self._clusters(self.table)
+    def _ranked(
+        self,
+        clusters: NDArray[np.intp] | None,
+        variant: str,
+        rank_range: tuple[int, int],
+        alone: tuple[int, int],
+    ) -> Ranked:
+        scores = self.table.scores[variant]
         ci = stats.mean_interval(
             scores, confidence_level=1 - self.options.alpha, clusters=clusters, bounds=self.metric.bounds
         )
