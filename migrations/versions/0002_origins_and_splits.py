@@ -20,7 +20,7 @@ INDEXED = {
     "question_sets": ["name"],
     "variants": ["name", "same_as"],
     "labels": ["run", "set", "variant"],
-    "batches": ["run", "set", "file_digest"],
+    "batches": ["run", "set", "digest", "file_digest"],
     "failed_attempts": ["set"],
     "hides": ["set", "copy"],
     "releases": ["key"],
@@ -48,6 +48,7 @@ def upgrade() -> None:
         sa.Column("timezone", sa.Text),
         sa.Column("started_at", sa.Text),
         sa.Column("fresh_cache", sa.BigInteger, nullable=False),
+        sa.Column("finished", sa.BigInteger, nullable=False),
         sa.PrimaryKeyConstraint("entry", "item", name="pk_statements"),
     )
     op.create_table(
@@ -76,5 +77,14 @@ def upgrade() -> None:
     for table, columns in INDEXED.items():
         for column in columns:
             op.create_index(f"ix_{table}_{column}", table, [column], postgresql_using="hash")
+    has_vectors = sa.text("""metrics LIKE '%"kind":%'""")
+    op.create_index(
+        "ix_batches_with_vectors",
+        "batches",
+        ["set"],
+        sqlite_where=has_vectors,
+        postgresql_where=has_vectors,
+        postgresql_using="hash",
+    )
     if op.get_bind().dialect.name == "postgresql":
         op.execute(GRANT_AS_ON_BATCHES)

@@ -178,6 +178,8 @@ class Statement(Row):
     """The batch's start in that zone. It is kept because machines differ in their tables of zones."""
     fresh_cache: bool = False
     """Whether the harness's cache had none of the variant's answers before the plan."""
+    finished: bool = False
+    """Whether it was the last of a run writer that then ended well. Only a draw that waits needs to know."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +225,11 @@ class Hide(Row):
     """Set if it covers no variant, but only this run, which repeats hidden answers."""
     originals: tuple[str, ...] | None = None
     """The runs that the copy repeats, in any set. It lasts while a hide with its key covers one of them."""
+
+    @property
+    def is_of_hypothesis(self) -> bool:
+        """Whether a hypothesis owns it, and not a holdout."""
+        return self.key.startswith("hypothesis:")
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,7 @@ class Mended(Result):
 def void(draft: Draft, name: str, reason: str, open_plans: OpenPlans) -> Mended:
     """Takes a run, or a tournament's runs, out of every analysis. They still count as tries."""
     before = draft.catalog
-    runs = _runs_named(before, name)
+    runs = _runs_named(draft, name)
     if voids := [rows.Void(run.name, reason) for run in runs if not run.void]:
         draft.add(*voids)
     return _finish(draft, before, runs, open_plans)
@@ -55,7 +55,7 @@ def relabel(draft: Draft, name: str, to: RelabelOptions, open_plans: OpenPlans) 
     """Moves a run, or a tournament's runs, to another variant, set or experiment. Each still counts once."""
     _check_destination(to)
     before = draft.catalog
-    runs = _runs_named(before, name)
+    runs = _runs_named(draft, name)
     if to.variant and len(runs) > 1:
         raise InputError.of(
             "tournament-has-several-variants",
@@ -95,10 +95,10 @@ def _check_destination(to: RelabelOptions) -> None:
         )
 
 
-def _runs_named(catalog: Catalog, name: str) -> Sequence[RunState]:
+def _runs_named(draft: Draft, name: str) -> Sequence[RunState]:
     """Finds the run with this name, or else the runs of the tournament with it."""
-    tournament = [] if name in catalog.runs else tournaments.runs_of(catalog, name)
-    return tournament or [catalog.run(name)]
+    tournament = [] if name in draft.catalog.runs else tournaments.runs_of(draft, name)
+    return tournament or [draft.catalog.run(name)]
 
 
 def _new_variant(draft: Draft, run: RunState, name: str, given: Mapping[str, object]) -> str:
@@ -110,7 +110,7 @@ def _new_variant(draft: Draft, run: RunState, name: str, given: Mapping[str, obj
     old_name, old_params = run.variant, catalog.params(run.variant, run.set)
     if name == old_name and params in ({}, old_params):
         return name
-    is_only_run = all(other is run or other.variant != old_name for other in catalog.runs.values())
+    is_only_run = all(other is run or other.variant != old_name for other in catalog.runs_ever_of(old_name))
     is_alias = name != old_name and catalog.canonical(name) == old_name
     if is_only_run and not params and (is_alias or name not in catalog.variants):
         params = variants.without_name(old_params, old_name)
@@ -136,7 +136,7 @@ def _copy_to_set(draft: Draft, run: RunState, set: str) -> None:
             run=run.name,
             hidden_by=all_of(causes),
         )
-    prompts.refuse_mixing(catalog, set, source, promptless=prompts.is_promptless(run))
+    prompts.refuse_mixing(draft, set, source, promptless=prompts.is_promptless(run))
     known, texts = draft.questions(run.set), draft.texts(run.set)
     hashes = {(ordinal, version): content_hash for (ordinal, content_hash), version in known.contents.items()}
 
@@ -146,13 +146,9 @@ def _copy_to_set(draft: Draft, run: RunState, set: str) -> None:
         return Question(known.ids[ordinal], hashes.get(key), category, cluster, texts.get(key))
 
     # A run that moves back to a set finds its earlier batches still there.
-    already_there = {
-        batch.copy_of or batch.number
-        for batch in catalog.all(rows.Batch)
-        if (batch.run, batch.set) == (run.name, set)
-    }
+    already_there = {batch.original for batch in run.in_every_set if batch.set == set}
     for batch in run.batches:
-        if (original := batch.copy_of or batch.number) in already_there:
+        if batch.original in already_there:
             continue
         content = unfiltered.content(draft, batch)
         keys = sorted(
@@ -171,7 +167,7 @@ def _copy_to_set(draft: Draft, run: RunState, set: str) -> None:
             content,
             (batch.samples, batch.failed),
             batch.metrics,
-            copy_of=original,
+            copy_of=batch.original,
             started_at=batch.started_at,
             local_start=batch.local_start,
             cached=batch.cached and masks.of(placement.ordinals[masks.holds(batch.cached, ordinals)]),

@@ -74,7 +74,7 @@ def _add(
         set = checks.text("set", set)
     else:
         set = catalog.choose_set(None) if catalog.sets else "default"
-    prompts.refuse_mixing(catalog, set, source, promptless=False)
+    prompts.refuse_mixing(draft, set, source, promptless=False)
     placement = question_matching.place(draft, set, incoming, source, declare=True)
     open_plans.update(draft, set)
     total = draft.catalog.sets[set].bit_count()

@@ -6,7 +6,7 @@ therefore becomes an *alias* of the known variant, and a known name with other p
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from evalledger.errors import RefusedError
 from evalledger.metrics.kinds import Battle, logged_as
@@ -14,7 +14,7 @@ from evalledger.model import canonical, checks, rows
 from evalledger.model.logs import TRAINING_SEED, RunLog
 from evalledger.model.params import from_text, literals, to_text
 from evalledger.model.text import Phrase, phrase, text, wording
-from evalledger.store import Catalog, Draft
+from evalledger.store import Catalog, Draft, search
 from evalledger.tries.standing import standing
 
 # These can differ between two executions of one configuration, so they make no new variant.
@@ -94,24 +94,17 @@ def identify(
         kept |= {prefix + key: exact[key] for key in new if key in exact}
         draft.add(rows.Variant(name, texts, literals=kept or None))
 
-    variants = {key: each for key, each in catalog.variants.items() if (each.same_as or key) != ignoring}
-    if not (known := variants.get(name)):
-        equal = _with_params(
-            catalog, [key for key, each in variants.items() if not each.same_as], params, set
-        )
-        if equal:
+    known = catalog.variants.get(name)
+    if not known or (known.same_as or name) == ignoring:
+        if equal := _with_params(draft, params, set, ignoring):
             _refuse_merging_sides(catalog, name, equal)
             draft.add(rows.Variant(name, {}, equal))
         else:
             record(name)
         return equal or name
 
-    variant = variants[known.same_as or name]
-    if (
-        params
-        and _only_in_battles(catalog, variant.name)
-        and not _with_params(catalog, [*variants], params, set)
-    ):
+    variant = catalog.variants[known.same_as or name]
+    if params and _only_in_battles(catalog, variant.name) and not _with_params(draft, params, set, ignoring):
         record(variant.name)
     elif by_task and _is_new_task(catalog, variant.name, params, set):
         record(variant.name, variant, prefix=f"[{set}] ")
@@ -126,14 +119,14 @@ def identify(
     return variant.name
 
 
-def name_for(catalog: Catalog, suggested: str, params: Mapping[str, str], set: str) -> str:
+def name_for(draft: Draft, suggested: str, params: Mapping[str, str], set: str) -> str:
     """Names the variant of a harness's run, whose `suggested` name is usually only that of its model.
 
     A variant with these parameters keeps its name. If the suggested name belongs to another configuration,
     what differs is added to it, as in `model+num_fewshot=5`, or else a hash if that would be unwieldy.
     """
-    names = [name for name, variant in catalog.variants.items() if not variant.same_as]
-    if equal := _with_params(catalog, names, params, set):
+    catalog = draft.catalog
+    if equal := _with_params(draft, params, set):
         return equal
     if (
         not params
@@ -148,7 +141,7 @@ def name_for(catalog: Catalog, suggested: str, params: Mapping[str, str], set: s
     return f"{suggested}+{differing if short else canonical.digest(params)[:8]}"
 
 
-def with_same_subtasks(catalog: Catalog, log: RunLog, set: str, named: str | None) -> str | None:
+def with_same_subtasks(draft: Draft, log: RunLog, set: str, named: str | None) -> str | None:
     """Finds the variant with the log's model that ran some of its subtasks, all configured as in the log.
 
     A harness's parameters sum up all the subtasks in a log, so two batches of one variant that hold different
@@ -157,35 +150,45 @@ def with_same_subtasks(catalog: Catalog, log: RunLog, set: str, named: str | Non
     """
     if not log.subtasks:
         return None
-    for variant, runs in catalog.variants_in(set).items():
+    catalog, model = draft.catalog, log.params.get("model")
+    names = [named] if named else search.variants_with(draft, {"model": model} if model else {}, set)
+    on_set = [runs for name in names if (runs := catalog.runs_of(set, name, voided=True))]
+    for runs in sorted(on_set, key=lambda runs: runs[0].row.entry):
+        variant = runs[0].variant
         settings = {key: value for run in runs for key, value in run.row.settings.items()}
         agreements = [
             settings[rows.SUBTASK + task] == digest
             for task, digest in log.subtasks.items()
             if rows.SUBTASK + task in settings
         ]
-        same_model = catalog.params(variant, set).get("model") == log.params.get("model")
-        if named in (None, variant) and same_model and all(agreements) and (agreements or variant == named):
+        same_model = catalog.params(variant, set).get("model") == model
+        if same_model and all(agreements) and (agreements or variant == named):
             return variant
     return None
 
 
-def _with_params(catalog: Catalog, names: Sequence[str], params: Mapping[str, str], set: str) -> str | None:
+def _with_params(
+    draft: Draft, params: Mapping[str, str], set: str, ignoring: str | None = None
+) -> str | None:
     """Finds which of the variants has exactly these parameters, preferring one that has run on the set."""
-    equal = [name for name in names if params and catalog.params(name, set) == params]
-    return next((name for name in equal if name in catalog.variants_in(set)), equal[0] if equal else None)
+    catalog, names = draft.catalog, search.variants_with(draft, params, set) if params else []
+    equal = [name for name in names if name != ignoring and catalog.params(name, set) == params]
+    return next(
+        (name for name in equal if catalog.runs_of(set, name, voided=True)), equal[0] if equal else None
+    )
 
 
 def _only_in_battles(catalog: Catalog, variant: str) -> bool:
     """Whether the variant is known only from battles. They give no parameters, so a later log may."""
-    runs = (run for run in catalog.runs.values() if run.variant == variant)
-    return not catalog.variants[variant].params and all(logged_as(Battle, [run]) for run in runs)
+    return not catalog.variants[variant].params and all(
+        logged_as(Battle, [run]) for run in catalog.runs_ever_of(variant) if run.variant == variant
+    )
 
 
 def _is_new_task(catalog: Catalog, variant: str, params: Mapping[str, str], set: str) -> bool:
     """Whether the variant is new to this set, and comes with the same model but other parameters."""
     recorded = catalog.params(variant, set)
-    new_to_set = variant not in catalog.variants_in(set) and not any(
+    new_to_set = not catalog.runs_of(set, variant, voided=True) and not any(
         key.startswith(f"[{set}] ") for key in catalog.variants[variant].params
     )
     return new_to_set and bool(params) and recorded != params and recorded.get("model") == params.get("model")

@@ -76,6 +76,22 @@ def hidden_directly(catalog: Catalog, run: RunState) -> Mask:
     return masks.union(covered for _, covered in covering_directly(catalog, run))
 
 
+def hidden_runs(catalog: Catalog, set: str) -> dict[RunState, Mask]:
+    """Gives a set's runs that are hidden, and not only as copies, oldest first and with their questions."""
+    names = {name for hide in catalog.hides.get(set, ()) for name in hide.variants}
+    if any(map(patterns.is_pattern, names)):
+        runs = catalog.runs_in(set)
+    else:
+        catalog.read_ahead(rows.Variant, name=names)
+        names |= {
+            row.same_as for name in names for row in catalog.where(rows.Variant, name=name) if row.same_as
+        }
+        catalog.read_ahead(rows.Label, variant=names)
+        named = {run for name in names for run in catalog.runs_ever_of(name) if run.set == set}
+        runs = sorted(named, key=lambda run: run.in_every_set[0].number)
+    return {run: mask for run in runs if (mask := hidden_directly(catalog, run))}
+
+
 def shown(catalog: Catalog, run: RunState) -> Mask:
     """Gives the run's questions whose scores users may see."""
     return run.questions & ~hidden(catalog, run)

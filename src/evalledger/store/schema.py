@@ -123,7 +123,8 @@ batches = _table(
 )
 statements = _table(
     rows.Statement, "statements",
-    batch=INTEGER, timezone=TEXT, started_at=TIME, fresh_cache=FLAG, optional="timezone started_at",
+    batch=INTEGER, timezone=TEXT, started_at=TIME, fresh_cache=FLAG, finished=FLAG,
+    optional="timezone started_at",
 )
 failed_attempts = _table(
     rows.FailedAttempt, "failed_attempts",
@@ -158,7 +159,7 @@ _FOUND_BY: dict[type[rows.Row], str] = {
     rows.QuestionSet: "name",
     rows.Variant: "name same_as",
     rows.Label: "run set variant",
-    rows.Batch: "run set file_digest",
+    rows.Batch: "run set digest file_digest",
     rows.FailedAttempt: "set",
     rows.Hide: "set copy",
     rows.Release: "key",
@@ -169,6 +170,16 @@ for _kind, _names in _FOUND_BY.items():
     for _column in TABLES[_kind].c[*_names.split(),]:
         # PostgreSQL's usual kind of index refuses a long name, which an older store may hold.
         sa.Index(f"ix_{_column.table.name}_{_column.name}", _column, postgresql_using="hash")
+
+HAS_VECTORS = sa.text("""metrics LIKE '%"kind":%'""")
+"""Picks the few batches whose samples have vectors. A query must spell it just as the index does."""
+sa.Index(
+    "ix_batches_with_vectors",
+    batches.c.set,
+    sqlite_where=HAS_VECTORS,
+    postgresql_where=HAS_VECTORS,
+    postgresql_using="hash",
+)
 
 # The tables below are large, and the chain covers them through their batch's digest.
 

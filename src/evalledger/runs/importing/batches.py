@@ -107,7 +107,7 @@ def add(
 
     `counts` are those of `count`. The arguments from `copy_of` on are fields of `rows.Batch`.
     """
-    number = len(draft.catalog.all(rows.Batch)) + 1
+    number = draft.catalog.count(rows.Batch) + 1
     for samples in content.samples.values():
         samples["batch"] = number
     metrics = {metric: facts[metric] for metric in content.samples}
@@ -127,4 +127,4 @@ def add(
         file_digest=file_digest,
     )
     draft.add_batch(batch, content)
-    refuse_inconsistent(draft, run, set, source, content)
+    refuse_inconsistent(draft, batch, content)

@@ -5,6 +5,7 @@ temperature 0. Showing a copy would give the hidden scores away, and refusing an
 either is stored, and hidden for as long as the answers that it repeats. That says only that the two agree.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from evalledger.model import rows
@@ -15,7 +16,7 @@ from evalledger.model.text import all_of
 from evalledger.runs.importing.copy_matching import Match, NewBatch
 from evalledger.runs.sameness.overlap import StoredBatches
 from evalledger.runs.sameness.resemblance import StoredAnswers
-from evalledger.store import Catalog, Draft, RunState, hiding
+from evalledger.store import Catalog, Draft, RunState, hiding, search
 
 
 def hide(draft: Draft, added: Sequence[tuple[rows.Batch, RunLog]], *, dry_run: bool) -> list[Notice]:
@@ -48,7 +49,7 @@ def _matches(
 ) -> Iterator[tuple[rows.Batch, Match]]:
     """Compares each batch with each hidden variant, whose samples are read at most once."""
     catalog = draft.catalog
-    for set in catalog.hides:
+    for set in search.sets_with_hides(draft):
         exposed = [new for batch, log in added if (new := NewBatch(draft, batch, log, set)).is_exposed]
         for hidden in _hidden_by_variant(catalog, set) if exposed else ():
             answers = StoredAnswers(StoredBatches(draft), hidden)
@@ -59,9 +60,7 @@ def _matches(
 
 def _hidden_by_variant(catalog: Catalog, set: str) -> Iterator[dict[RunState, Mask]]:
     """Yields each variant's hidden runs with their hidden questions, leaving aside those of copies."""
-    for variant, runs in catalog.variants_in(set).items():
-        # Most variants can be passed over by their name, unless a run is hidden under an earlier one.
-        if all(len(run.labels) == 1 for run in runs) and not hiding.awaiting(catalog, set, variant):
-            continue
-        if hidden := {run: mask for run in runs if (mask := hiding.hidden_directly(catalog, run))}:
-            yield hidden
+    by_variant = defaultdict[str, dict[RunState, Mask]](dict)
+    for run, mask in hiding.hidden_runs(catalog, set).items():
+        by_variant[run.variant][run] = mask
+    yield from by_variant.values()

@@ -16,9 +16,9 @@ from evalledger.model.logs import RunLog
 from evalledger.model.masks import Mask
 from evalledger.model.text import all_of
 from evalledger.runs.importing import batches
-from evalledger.runs.importing.source_files import came_from, is_unchanged, states_other_params
+from evalledger.runs.importing.source_files import came_from, is_file, is_unchanged, states_other_params
 from evalledger.runs.sameness.overlap import StoredBatches, overlap
-from evalledger.store import Catalog, Draft, RunState, hiding
+from evalledger.store import Catalog, Draft, RunState, hiding, search
 from evalledger.tries.exploring import Asked
 from evalledger.tries.standing import open_plans, standing
 
@@ -33,18 +33,15 @@ def refuse_hidden_file(
         several: Whether the command logs several variants or sets.
     """
     catalog = draft.catalog
-    if not catalog.hides:
-        return
-    for run in catalog.runs.values():
+    sets = search.sets_with_hides(draft) if is_file(log.source) else ()
+    for run in (run for set in sets for run in hiding.hidden_runs(catalog, set)):
         is_earlier = run.row.entry < new_run.row.entry
         if is_earlier and came_from(run, log.source) and _could_expose(catalog, run, new_run):
             _refuse_same_answers(draft, run, new_run, log, unnamed=unnamed, several=several, dry_run=dry_run)
 
 
 def _could_expose(catalog: Catalog, run: RunState, new_run: RunState) -> bool:
-    """Whether `run` is hidden, and the new run is in another set or is visible where `run` would not be."""
-    if not hiding.hidden_directly(catalog, run):
-        return False
+    """Whether the new run is in another set than the hidden `run`, or is visible where that would not be."""
     shown = hiding.shown(catalog, new_run)
     return run.set != new_run.set or any(
         hiding.in_force(catalog, hide, run.variant) & shown

@@ -29,7 +29,6 @@ from evalledger.runs.importing.battles import prompts
 from evalledger.runs.importing.battles.log import add_battles
 from evalledger.runs.importing.logged import Logged
 from evalledger.runs.importing.run_matching import IncomingLog
-from evalledger.runs.importing.source_files import came_from
 from evalledger.runs.options import LogOptions
 from evalledger.runs.sameness.overlap import Overlap
 from evalledger.runs.summary import MetricSummary, summarise
@@ -66,13 +65,13 @@ class Importer:
             harness_totals.figures(catalog, catalog.runs[name], log, dry_run=dry_run)
             for name, log in self.destinations
         )
-        hide_keys = {hide.key for run in runs for hide, _ in hiding.covering(catalog, run)}
+        hides = (hide for run in runs for hide, _ in hiding.covering(catalog, run))
         return Logged(
             runs=summaries,
             added=self.added,
             already_logged=self.already_logged,
             harness_figures=tuple(itertools.chain.from_iterable(figures)),
-            hidden_by_hypothesis=any(each.key in hide_keys for each in catalog.hypotheses.values()),
+            hidden_by_hypothesis=any(hide.is_of_hypothesis for hide in hides),
             dry_run=dry_run,
             notices=tuple(dict.fromkeys(self.notices)),
         )
@@ -153,7 +152,7 @@ class Importer:
         if self.options.pair_by == "content":
             log = replace(log, questions=question_matching.by_content(draft.questions(names.set), log))
         self.notices += question_matching.check_for_other_ids(draft, names.set, names.variant, log)
-        prompts.refuse_mixing(draft.catalog, names.set, log.source, promptless=False)
+        prompts.refuse_mixing(draft, names.set, log.source, promptless=False)
         placement = question_matching.place(draft, names.set, log.questions, log.source)
         content = batches.content_of(log, placement.ordinals, placement.versions)
         return IncomingLog(draft, log, content, self.options.dry_run)
@@ -164,12 +163,7 @@ class Importer:
         """Finds the log's variant, the run that --run names, and the runs that have some of its samples."""
         draft, options, log = self.draft, self.options, incoming.log
         # Repeating a command after `relabel` must find the moved run, and not bring back its old name.
-        relabelled = [
-            run
-            for run in draft.catalog.runs.values()
-            if (run.set, run.labels[0].variant) == (names.set, names.variant) and run.variant != names.variant
-            if options.run is None and came_from(run, log.source)
-        ]
+        relabelled = [] if options.run else run_matching.relabelled(draft.catalog, log, names)
         overlaps = incoming.repeated_runs(relabelled)
         variant = overlaps[0].run.variant if overlaps else self._identify_variant(names, log)
         if options.hypothesis:

@@ -35,12 +35,12 @@ def add(
     importer = Importer(draft, options, workspace, git_commit, several)
     new_batches: list[tuple[rows.Batch, RunLog]] = []
     for log in logs:
-        before = len(draft.catalog.all(rows.Batch))
+        before = len(draft.drafted)
         if isinstance(log, BattleLog):
             importer.add_battles(log)
         else:
             importer.add_scores(log)
-        added = draft.catalog.all(rows.Batch)[before:]
+        added = map(draft.catalog.batch, list(draft.drafted)[before:])
         new_batches += [(batch, log) for batch in added if not dating.is_live(batch)]
     sets = dict.fromkeys(draft.catalog.runs[name].set for name, _ in importer.destinations)
     for set in sets:

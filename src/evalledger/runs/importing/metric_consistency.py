@@ -10,17 +10,22 @@ import numpy as np
 from evalledger.errors import InputError
 from evalledger.metrics.choose import as_logged, metric_mismatch
 from evalledger.metrics.kinds import kind_of
-from evalledger.model import masks
+from evalledger.model import masks, rows
 from evalledger.model.logs import Status
 from evalledger.model.metrics import Metric
 from evalledger.model.samples import Content, Samples, version_keys
-from evalledger.store import Draft, RunState, visible
+from evalledger.store import Draft, RunState, search, visible
 
 
-def refuse_inconsistent(draft: Draft, run: str, set: str, source: str, content: Content) -> None:
-    """Refuses content, just added to the run, whose metrics disagree with those of the set's other runs."""
-    catalog = draft.catalog
-    live_runs = [each for each in catalog.runs.values() if each.set == set and not each.void]
+def refuse_inconsistent(draft: Draft, batch: rows.Batch, content: Content) -> None:
+    """Refuses a batch, just added to the draft, whose metrics disagree with those of the set's other runs."""
+    catalog, run, set = draft.catalog, batch.run, batch.set
+    # Plain scores can disagree only with a metric that has vectors.
+    has_vectors = any("kind" in facts for facts in batch.metrics.values())
+    rivals = catalog.runs_in(set) if has_vectors else search.runs_with_vectors(draft, set)
+    if rivals and (own := catalog.runs[run]) not in rivals:
+        rivals = [*rivals, own]
+    live_runs = [each for each in rivals if not each.void]
     for name, samples in content.samples.items():
         runs = [each for each in live_runs if name in each.metrics]
         metric = as_logged(runs, name) or Metric(name)
@@ -35,7 +40,7 @@ def refuse_inconsistent(draft: Draft, run: str, set: str, source: str, content: 
                 "{source} does not fit the set {set!r}: {problem}.",
                 "Log it as they were, or under a {--set} of its own. If the questions were corrected, run"
                 " {evalledger questions revise} first.",
-                source=source,
+                source=batch.source,
                 set=set,
                 problem=problem,
             )

@@ -14,7 +14,7 @@ from evalledger.model.text import listing
 from evalledger.runs import variants
 from evalledger.runs.importing.notices import assumed_set
 from evalledger.runs.options import LogOptions
-from evalledger.store import Catalog, Snapshot
+from evalledger.store import Catalog, Draft, Snapshot
 from evalledger.tries.standing import standing
 
 
@@ -31,28 +31,28 @@ class Names:
     """What was assumed."""
 
 
-def names(snapshot: Snapshot, log: RunLog, options: LogOptions, *, alone: bool) -> Names:
+def names(draft: Draft, log: RunLog, options: LogOptions, *, alone: bool) -> Names:
     """Names a log's set and variant, from the log itself, from --for or --run, or else by inference.
 
     `alone` says that the command logs no other variant, so that --for and --run can only mean this one.
     """
-    catalog, notices = snapshot.catalog, []
+    catalog, notices = draft.catalog, []
     run = catalog.runs.get(options.run or "") if alone else None
     given_name = log.variant or (run.variant if run else readers.default_variant(log.source))
     hypothesis = catalog.hypothesis(options.hypothesis) if options.hypothesis else None
     if not (set := hypothesis.plan.set if hypothesis else log.set or (run and run.set)):
-        set = _fitting_set(snapshot, log, given_name)
+        set = _fitting_set(draft, log, given_name)
         notices.append(assumed_set(set))
     given_params = variants.split_params(options.params)[0].items()
 
     def by_subtasks(name: str | None) -> str | None:
         """Finds the variant that ran the log's subtasks, unless --param says that this is another."""
-        match = variants.with_same_subtasks(catalog, log, set, name and catalog.canonical(name))
+        match = variants.with_same_subtasks(draft, log, set, name and catalog.canonical(name))
         return match if match and given_params <= catalog.params(match, set).items() else None
 
     variant = given_name
     if log.variant_suggested:
-        variant = by_subtasks(None) or variants.name_for(catalog, given_name, log.params, set)
+        variant = by_subtasks(None) or variants.name_for(draft, given_name, log.params, set)
     # A harness's folder may also hold the baseline's log. There, only a variant that is new is the candidate.
     is_new = log.variant_suggested and variant not in catalog.variants
     if hypothesis and (alone or is_new) and options.variant is None:

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.errors import HiddenError, InputError, RefusedError
-from evalledger.model import masks, rows
+from evalledger.model import masks
 from evalledger.model.logs import Question, RunLog
 from evalledger.model.notices import Notice, warning
 from evalledger.model.terms import flag
 from evalledger.model.text import all_of
-from evalledger.store import Draft, Questions, Snapshot, hiding
+from evalledger.store import Draft, Questions, hiding, search
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,7 @@ def place(
             ):
                 to_store.append(completed)
                 indexes.append(index)
-    already = masks.union(row.declared for row in draft.catalog.all(rows.QuestionSet) if row.name == set)
-    declared = masks.of(ordinals) & ~already if declare else 0
+    declared = masks.of(ordinals) & ~draft.catalog.declared(set) if declare else 0
     if to_store or declared:
         draft.add_questions(
             set, to_store, ordinals[indexes].tolist(), versions[indexes].tolist(), declared=declared
@@ -98,17 +97,17 @@ def by_content(known: Questions, log: RunLog) -> list[Question]:
     return [renamed(question) for question in log.questions]
 
 
-def check_for_other_ids(snapshot: Snapshot, set: str, variant: str, log: RunLog) -> list[Notice]:
+def check_for_other_ids(draft: Draft, set: str, variant: str, log: RunLog) -> list[Notice]:
     """Refuses, or warns of, a log that has a set's questions under other ids.
 
     That happens when each prompt template is a harness task of its own, since a harness's ids start with the
     task's name. Under new ids the answers would pair with nothing, and nothing would hide them.
     """
-    if (known_set := _set_with_same_contents(snapshot, set, log)) is None:
+    if (known_set := _set_with_same_contents(draft, set, log)) is None:
         return []
     set_flag = flag("--set", shlex.quote(known_set))
     set_flag.words = ("--set", known_set)  # Only the shell needs the quotes.
-    if hidden_by := next(iter(hiding.awaiting(snapshot.catalog, known_set, variant)), None):
+    if hidden_by := next(iter(hiding.awaiting(draft.catalog, known_set, variant)), None):
         raise HiddenError.of(
             "hidden-questions-under-other-ids",
             "{source} has the questions of {set!r} under other ids, such as {example!r}. That would show what"
@@ -148,22 +147,25 @@ def check_for_other_ids(snapshot: Snapshot, set: str, variant: str, log: RunLog)
     ]
 
 
-def _set_with_same_contents(snapshot: Snapshot, set: str, log: RunLog) -> str | None:
+def _set_with_same_contents(draft: Draft, set: str, log: RunLog) -> str | None:
     """Finds a set with all the log's contents and none of its ids. Others are tried only if `set` is new."""
     if any(question.content_hash is None for question in log.questions):
         return None
-    sets, contents = snapshot.catalog.sets, {question.content_hash for question in log.questions}
+    contents = {question.content_hash or "" for question in log.questions}
     # A text that many questions share, such as "Transcribe the audio.", does not identify them.
     if len(contents) <= max(1, len(log.questions) / 2):
         return None
 
     def has_them(name: str) -> bool:
-        known = snapshot.questions(name)
+        known = draft.questions(name)
         ids = (question.id for question in log.questions)
-        return contents <= {*known.hashes} and known.ordinals.keys().isdisjoint(ids)
+        return known.ordinals.keys().isdisjoint(ids) and contents <= {*known.hashes}
 
-    large_enough = (name for name, questions in sets.items() if questions.bit_count() >= len(contents))
-    return next(filter(has_them, [set] if set in sets else large_enough), None)
+    sets = draft.catalog.sets
+    if set in sets:
+        return set if has_them(set) else None
+    others = filter(has_them, search.sets_with_content(draft, min(contents)))
+    return next((name for name in others if sets[name].bit_count() >= len(contents)), None)
 
 
 def _version(known: Questions, ordinal: int, question: Question, set: str, source: str) -> int:

@@ -11,12 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalledger.errors import InputError, RefusedError
+from evalledger.model import rows
 from evalledger.model.logs import TRAINING_SEED, RunLog
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Content
 from evalledger.runs.importing import fresh_baselines
-from evalledger.runs.importing.source_files import batches_from, came_from, was_rewritten
+from evalledger.runs.importing.naming import Names
+from evalledger.runs.importing.source_files import batches_from, came_from, is_file, was_rewritten
 from evalledger.runs.sameness.overlap import Overlap, StoredBatches, overlap
 from evalledger.store import Catalog, Draft, RunState, hiding
 from evalledger.tries.standing import open_plans
@@ -168,6 +170,19 @@ class IncomingLog:
         has_grown = len(log.question) > sum(batch.samples for batch in batches_from([run], log.source))
         variants_runs = catalog.runs_of(run.set, run.variant, voided=True)
         return not has_grown and was_rewritten(catalog, variants_runs, log.source)
+
+
+def relabelled(catalog: Catalog, log: RunLog, names: Names) -> list[RunState]:
+    """Finds the set's runs that came from the log's file under its variant's name, and were then moved."""
+    labels = catalog.where(rows.Label, variant=names.variant) if is_file(log.source) else ()
+    same_content = catalog.where(rows.Batch, file_digest=log.file_digest) if log.file_digest else ()
+    found = [*(label.run for label in labels if label.set == names.set), *(each.run for each in same_content)]
+    return [
+        run
+        for run in catalog.runs_named(dict.fromkeys(found))
+        if (run.set, run.labels[0].variant) == (names.set, names.variant) and run.variant != names.variant
+        if came_from(run, log.source)
+    ]
 
 
 def next_run_name(catalog: Catalog) -> str:

@@ -6,8 +6,10 @@ import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from evalledger import readers
 from evalledger.errors import InputError
@@ -42,12 +44,31 @@ def read(
 
 def _read(source: readers.Source, how: readers.ReadOptions, snapshot: Snapshot) -> list[RunLog]:
     # A log that lists only its successes is read against the set's own questions.
-    if how.set and (questions := snapshot.catalog.sets.get(how.set)):
-        how = replace(how, questions=snapshot.questions(how.set).named(masks.members(questions)))
+    if how.set:
+        how = replace(how, questions=_IdsOfSet(snapshot, how.set))
     logs = readers.read_runs(source, how)
     if how.set is None and source != "-" and (group := _set_of_subtasks(logs, snapshot)):
         return _read(source, replace(how, set=group), snapshot)
     return logs
+
+
+@dataclass(frozen=True)
+class _IdsOfSet(Sequence[str]):
+    """A set's ids, found only if a reader asks, since that takes all the set's runs."""
+
+    snapshot: Snapshot
+    set: str
+
+    @cached_property
+    def _ids(self) -> tuple[str, ...]:
+        questions = self.snapshot.catalog.sets.get(self.set, 0)
+        return self.snapshot.questions(self.set).named(masks.members(questions))
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._ids[index]
 
 
 def _set_of_subtasks(logs: Sequence[RunLog], snapshot: Snapshot) -> str | None:

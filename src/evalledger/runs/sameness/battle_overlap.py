@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evalledger.model import battles, masks, rows
+from evalledger.model import battles, masks
 from evalledger.model.battles import Battles
 from evalledger.runs.importing.source_files import batches_from
 from evalledger.runs.sameness.overlap import StoredBatches, packed, question_keys
@@ -64,7 +64,9 @@ def battle_overlap(
     old_results = old_votes * len(outcomes) + outcome[: len(old)]
     new_results = new_votes * len(outcomes) + outcome[len(old) :]
     # One command's battles lie in a batch for each contestant, so its ledger entry stands for the batch.
-    entries = np.array([0, *(batch.entry for batch in snapshot.catalog.all(rows.Batch))])[old["batch"]]
+    batch_numbers, places = np.unique(old["batch"], return_inverse=True)
+    entry_of = {batch.number: batch.entry for run in runs for batch in run.batches}
+    entries = np.array([entry_of[number] for number in batch_numbers.tolist()], np.intp)[places]
     in_log = np.isin(old_votes, new_votes)
     may_not_compare = in_log & hidden & (np.isin(entries, entries[~in_log]) | dry_run)
 

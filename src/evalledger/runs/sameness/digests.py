@@ -48,14 +48,27 @@ def shown_by(
     }
     if not by_digest or hypothesis.plan.untuned:
         return None
+    catalog.read_ahead(rows.Batch, digest=by_digest)
+    catalog.read_ahead(rows.Batch, file_digest=by_digest)
+    alike = {
+        each.number: each
+        for digest in by_digest
+        for each in (
+            *catalog.where(rows.Batch, digest=digest),
+            *catalog.where(rows.Batch, file_digest=digest),
+        )
+        if each.run != run.name
+    }
+    if not alike:
+        return None
     baselines = {catalog.canonical(each.plan.baseline) for each in catalog.hypotheses.values()}
     first_shown: dict[int, str] = {}
     harmless = set()
     asked = functools.cache(lambda set: Asked(catalog, catalog.hypotheses_on(set)))
-    for earlier in catalog.all(rows.Batch):
+    for _, earlier in sorted(alike.items()):
         # Other rows of one table share its digest. But if it is older than the plan, so are all its rows.
         same_file = by_digest.get(earlier.file_digest or "") if earlier.entry < hypothesis.entry else None
-        if not (batch := by_digest.get(earlier.digest) or same_file) or earlier.run == run.name:
+        if not (batch := by_digest.get(earlier.digest) or same_file):
             continue
         other = catalog.runs[earlier.run]
         if other.variant in baselines:

@@ -15,7 +15,7 @@ from evalledger.model.text import all_of
 from evalledger.runs.importing.battles import prompts, tournaments
 from evalledger.runs.importing.battles.tournament_matching import IncomingBattles
 from evalledger.runs.importing.source_files import came_from
-from evalledger.store import RunState, hiding
+from evalledger.store import RunState, hiding, search
 
 
 def refuse_hidden_file(incoming: IncomingBattles, as_read: BattleLog) -> None:
@@ -27,8 +27,8 @@ def refuse_hidden_file(incoming: IncomingBattles, as_read: BattleLog) -> None:
     catalog, source = incoming.draft.catalog, as_read.source
     if incoming.options.dry_run or incoming.options.run:
         return
-    for set in catalog.hides:
-        for runs in tournaments.in_set(catalog, set).values():
+    for set in search.sets_with_hides(incoming.draft):
+        for runs in tournaments.in_set(incoming.draft, set).values():
             causes = hiding.causes(catalog, *(run for run in runs if came_from(run, source)))
             if causes and _would_show(incoming, runs, as_read):
                 raise HiddenError.of(

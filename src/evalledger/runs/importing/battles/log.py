@@ -47,7 +47,7 @@ def add_battles(
         log = prompts.with_ids_of_set(draft, names.set, as_read)
     incoming = IncomingBattles(draft, log, names.set, options, options.experiment or config.experiment)
     disclosure.refuse_hidden_file(incoming, as_read)
-    prompts.refuse_mixing(draft.catalog, names.set, log.source, promptless=not log.questions)
+    prompts.refuse_mixing(draft, names.set, log.source, promptless=not log.questions)
 
     placed = log.battles.copy()
     if log.questions:
@@ -82,8 +82,8 @@ def _check_options(log: BattleLog, options: LogOptions) -> None:
 def _store(incoming: IncomingBattles, new: Battles, tournament: str, git_commit: str | None) -> list[str]:
     """Gives each contestant its halves of the new battles, and returns the names of their runs."""
     draft, log, set = incoming.draft, incoming.log, incoming.set
-    runs = tournaments.in_set(draft.catalog, set).get(tournament, ())
-    new["number"] = tournaments.next_battle_number(draft.catalog) + np.arange(len(new))
+    runs = tournaments.in_set(draft, set).get(tournament, ())
+    new["number"] = tournaments.next_battle_number(draft) + np.arange(len(new))
     if not log.questions:
         placeholders = [Question(f"battle-{number}") for number in new["number"].tolist()]
         placement = question_matching.place(draft, set, placeholders, log.source)

@@ -15,7 +15,7 @@ from evalledger.model.logs import Question
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, note
 from evalledger.model.text import all_of
-from evalledger.store import Catalog, RunState, Snapshot, hiding
+from evalledger.store import Catalog, Draft, RunState, Snapshot, hiding, search
 
 PROMPTLESS = {"prompts": "none"}
 """The setting of runs whose battles have no prompts. Each such battle gets a placeholder question."""
@@ -84,13 +84,13 @@ def is_promptless(run: RunState) -> bool:
     return run.of_battles and PROMPTLESS.items() <= run.row.settings.items()
 
 
-def refuse_mixing(catalog: Catalog, set: str, source: str, *, promptless: bool) -> None:
+def refuse_mixing(draft: Draft, set: str, source: str, *, promptless: bool) -> None:
     """Refuses to put placeholder questions and real ones in one set.
 
     Nobody can answer a placeholder, so no plan or pilot may be able to draw one. `promptless` says which kind
     the source has.
     """
-    runs = (run for variants_runs in catalog.variants_in(set).values() for run in variants_runs)
+    catalog, runs = draft.catalog, search.runs_with_vectors(draft, set)
     placeholders = masks.union(run.questions for run in runs if not run.void and is_promptless(run))
     if promptless and (catalog.sets.get(set, 0) & ~placeholders or catalog.hypotheses_on(set)):
         raise RefusedError.of(

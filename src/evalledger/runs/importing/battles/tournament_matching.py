@@ -47,12 +47,12 @@ class IncomingBattles:
         shares a vote id, one that has a whole batch that it repeats, or one from the same file that has all
         its battles. Other overlaps may be chance, so those battles count twice, with a warning.
         """
-        log, catalog, named = self.log, self.draft.catalog, self.options.run
+        log, named = self.log, self.options.run
         known = np.zeros(len(battles), dtype=bool)
         tournament = named
         found_in: list[str] = []
         notices: list[Notice] = []
-        for name, runs in tournaments.in_set(catalog, self.set).items():
+        for name, runs in tournaments.in_set(self.draft, self.set).items():
             same_file = any(came_from(run, log.source) for run in runs)
             same_judge = self._same_judge(runs)
             by_id = log.identified and same_judge
@@ -79,7 +79,7 @@ class IncomingBattles:
                 notices.append(_file_counts_twice(log.source, name))
             elif shared.shares_votes and same_judge:
                 notices.append(_votes_may_count_twice(log.source, name))
-        return TournamentMatch(tournament or tournaments.next_name(catalog), known, found_in, notices)
+        return TournamentMatch(tournament or tournaments.next_name(self.draft), known, found_in, notices)
 
     def overlap(self, runs: Sequence[RunState], battles: Battles) -> BattleOverlap:
         """Compares the log's battles with a tournament's. Their ordinals must be those of its set."""

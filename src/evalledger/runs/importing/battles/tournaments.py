@@ -4,28 +4,26 @@ import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from evalledger.model import rows
 from evalledger.model.battles import METRIC, TOURNAMENT
-from evalledger.store import Catalog, RunState
+from evalledger.store import Catalog, Draft, RunState, search
 
 
-def in_set(catalog: Catalog, set: str) -> Mapping[str, Sequence[RunState]]:
+def in_set(draft: Draft, set: str) -> Mapping[str, Sequence[RunState]]:
     """Groups a set's runs of battles, voided ones too, by the name of their tournament."""
     tournaments = defaultdict(list)
-    for run in catalog.runs.values():
-        if run.set == set and run.of_battles:
-            tournaments[run.row.settings[TOURNAMENT]].append(run)
+    for run in _runs_of_battles(draft, set):
+        tournaments[run.row.settings[TOURNAMENT]].append(run)
     return dict(tournaments)
 
 
-def runs_of(catalog: Catalog, name: str) -> list[RunState]:
+def runs_of(draft: Draft, name: str) -> list[RunState]:
     """Lists the runs of the tournament with this name. There are none if no tournament has it."""
-    return [run for run in catalog.runs.values() if run.of_battles and run.row.settings[TOURNAMENT] == name]
+    return [run for run in _runs_of_battles(draft) if run.row.settings[TOURNAMENT] == name]
 
 
-def next_name(catalog: Catalog) -> str:
+def next_name(draft: Draft) -> str:
     """Makes a name of the form `battles-2` that no tournament has."""
-    taken = {run.row.settings.get(TOURNAMENT) for run in catalog.runs.values()}
+    taken = {run.row.settings[TOURNAMENT] for run in _runs_of_battles(draft)}
     numbered = (f"battles-{number}" for number in itertools.count(1))
     return next(name for name in numbered if name not in taken)
 
@@ -37,11 +35,16 @@ def next_run_name(catalog: Catalog, tournament: str, variant: str) -> str:
     return next(name for name in names if name not in catalog.runs)
 
 
-def next_battle_number(catalog: Catalog) -> int:
+def next_battle_number(draft: Draft) -> int:
     """Counts the battles ever logged. They are numbered from 0 across the store, and each is two samples."""
     halves = (
         batch.samples
-        for batch in catalog.all(rows.Batch)
+        for run in _runs_of_battles(draft)
+        for batch in run.in_every_set
         if batch.metrics.get(METRIC, {}).get("kind") == "battle" and batch.copy_of is None
     )
     return sum(halves) // 2
+
+
+def _runs_of_battles(draft: Draft, set: str | None = None) -> list[RunState]:
+    return [run for run in search.runs_with_vectors(draft, set) if run.of_battles]
