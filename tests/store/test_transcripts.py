@@ -1,5 +1,6 @@
 """Outputs pass through in pieces, and are stored, hashed and hidden as if they had passed whole."""
 
+import sqlite3
 from contextlib import closing
 
 import numpy as np
@@ -86,3 +87,12 @@ def test_a_log_is_a_repeat_only_if_every_output_is_the_same(lab):
     assert lab.api.log(table[::-1], variant="a", set="s").already_logged == 40
     table[36]["output"] += "."
     assert lab.api.log(table, variant="a", set="s").added == 40
+
+
+def test_a_store_is_verified_and_copied_in_small_pieces(lab):
+    for number, count in enumerate([1, 14, 30, 1, 7, 2]):
+        log_transcripts(lab, f"v{number}", ids(count), number)
+    assert lab.api.copy("copy.db").samples == 55
+    with closing(sqlite3.connect("copy.db")) as copy:
+        query = "SELECT * FROM outputs ORDER BY batch, position"
+        assert copy.execute(query).fetchall() == lab.execute(query)

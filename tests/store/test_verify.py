@@ -7,7 +7,8 @@ import pytest
 import evalledger
 from evalledger import InputError, StoreError
 from evalledger.model import rows
-from evalledger.store import Draft, schema
+from evalledger.store import Draft, paging, schema
+from evalledger.store.database import Database
 from tests.lab import refuses
 
 
@@ -119,3 +120,57 @@ def test_a_verdict_that_the_samples_do_not_bear_out_is_found_under_a_sound_chain
     notice = filled.refusal("verify")
     assert notice.code == "look-not-reproduced"
     assert "hypothesis 'open' (entry 18)" in notice.values["finding"]
+
+
+@pytest.mark.parametrize("what", ["a score", "a question", "a plan"])
+def test_an_open_ledger_finds_an_alteration_to_what_it_has_read(unguarded, what):
+    with evalledger.open(unguarded.location) as ledger:
+        ledger.verify()
+        ledger.status()
+        ledger.show("run-2", samples=True)
+        unguarded.execute(ALTERATIONS[what][0])
+        with refuses("chain-broken", StoreError):
+            ledger.verify()
+
+
+def test_verdicts_are_replayed_on_what_is_stored_and_not_on_what_was_read_from_it(unguarded):
+    flip = "UPDATE samples SET score = 1 - score"
+    with evalledger.open(unguarded.location) as ledger:
+        unguarded.execute(flip)
+        for run in ("run-1", "run-2", "run-3"):
+            ledger.show(run, samples=True)
+        unguarded.execute(flip)
+        assert ledger.verify().looks == 1
+
+
+@pytest.mark.parametrize("what", ["a score", "an output", "a question", "an added sample", "an added metric"])
+def test_an_alteration_is_found_whichever_page_it_is_on(unguarded, what, monkeypatch):
+    monkeypatch.setattr(paging, "ROWS_PER_PAGE", 7)
+    assert unguarded.api.verify().samples == 320
+    test_verify_names_what_was_altered(unguarded, what)
+
+
+@pytest.mark.parametrize("number", ["0", "-1", "1.5", "'one'", "1e12"])
+def test_a_sample_is_found_under_any_number_that_sqlite_allows(unguarded, number):
+    if unguarded.url:
+        pytest.skip("PostgreSQL allows only integers")
+    unguarded.execute(f"{SAMPLE} ({number}, 'score', 0, 0, 0, 0, 0, 1)")
+    assert "has samples that no entry covers" in unguarded.refusal("verify").values["finding"]
+
+
+def test_more_entries_take_no_more_queries_to_verify_and_copy(lab, monkeypatch):
+    queries, select = [], Database.select
+
+    def counted(*arguments, **parameters):
+        queries.append(arguments[2])
+        return select(*arguments, **parameters)
+
+    def cost(entries, copy):
+        for entry in entries:
+            lab.log(f"v{entry}", {f"q{entry}": 1}, columns={"output": str})
+        queries.clear()
+        assert lab.api.verify().entries == lab.api.copy(copy).entries == entries.stop
+        return len(queries)
+
+    monkeypatch.setattr(Database, "select", counted)
+    assert cost(range(2), "few.db") == cost(range(2, 12), "many.db") > 0

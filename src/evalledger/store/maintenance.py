@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from evalledger.errors import StoreError
-from evalledger.model import rows
 from evalledger.output.blocks import Page
 from evalledger.output.result import Result
-from evalledger.store import schema
+from evalledger.store import paging, schema
 from evalledger.store.database import ReadOnlyError
 from evalledger.store.notices import no_store
-from evalledger.store.snapshot import Snapshot
 from evalledger.store.store import Store
 from evalledger.store.upgrade import Upgrade
 from evalledger.store.verify import verify
@@ -78,7 +76,9 @@ def copy(source: Store, destination: str) -> Copied:
     with closing(Store(destination, author="")) as target:
         if not (original := verify(source)).entries:
             raise no_store(source.name, "copy")
-        snapshot = source.snapshot().as_of(original.entries)
+        # Entries and batches are numbered from 1. Any added since the source was verified stay behind.
+        batches = sa.select(sa.func.count()).where(schema.batches.c.entry <= original.entries)
+        ((last_batch,),) = source.database.fetch(batches)
 
         def fill(connection: sa.Connection, upgrade: Upgrade) -> None:
             head = connection.scalar(schema.HEAD)
@@ -93,19 +93,10 @@ def copy(source: Store, destination: str) -> Copied:
                 )
             upgrade.apply(connection)
             for table in schema.metadata.sorted_tables:
-                for part in _parts(snapshot, table):
-                    if fetched := snapshot.fetch(sa.select(table).where(part)):
-                        columns = schema.by_column(table.c.keys(), fetched)
-                        target.database.insert(connection, table.name, columns)
+                last = last_batch if table.primary_key.columns[0].name == "batch" else original.entries
+                for piece in paging.pieces(source.database.fetch, table, range(1, last + 1)):
+                    target.database.insert(connection, table.name, schema.by_column(table.c.keys(), piece))
 
         target.transact(fill)
         verify(target, original.head)
         return Copied(target.name, original.entries, original.samples, original.head)
-
-
-def _parts(snapshot: Snapshot, table: sa.Table) -> list[sa.ColumnElement[bool]]:
-    """Gives conditions that select the snapshot's rows of a table, in pieces that fit in memory."""
-    key = table.primary_key.columns[0]
-    if key.name == "batch":
-        return [key == batch.number for batch in snapshot.catalog.all(rows.Batch)]
-    return [key <= snapshot.catalog.head]

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from evalledger.model import spool
+from evalledger.store import schema
 
 Fetch = Callable[[sa.Select[Any]], Sequence[Any]]
 
@@ -23,13 +24,15 @@ def pages(
 ) -> Iterator[Sequence[Any]]:
     """Yields the key and `cells` of the rows that have these ascending numbers, in the key's order.
 
-    A page is bounded by its number of rows, so the cells must be short.
+    A page is bounded by its number of rows, so the cells must be short. A `range` of numbers takes the fewest
+    queries.
     """
     number, *rest = key = list(table.primary_key)
     query = sa.select(*key, *cells).order_by(*key).limit(ROWS_PER_PAGE)
     done = 0
-    while some := numbers[done : done + _NUMBERS_PER_QUERY]:
-        page = fetch(query.where(number.in_(some)))
+    step = len(numbers) if isinstance(numbers, range) else _NUMBERS_PER_QUERY
+    while some := numbers[done : done + step]:
+        page = fetch(query.where(_among(number, some)))
         done += len(some)
         while page:
             yield page
@@ -43,6 +46,9 @@ def pages(
 def pieces(fetch: Fetch, table: sa.Table, numbers: Sequence[int]) -> Iterator[Sequence[Any]]:
     """Yields the whole rows that have these ascending numbers, in the key's order and bounded by size."""
     number, *rest = key = list(table.primary_key)
+    if table is schema.samples:  # Its rows are short, and too many to be measured first.
+        yield from pages(fetch, table, numbers, *(each for each in table.c if not each.primary_key))
+        return
     long = (each for each in table.c if isinstance(each.type, sa.Text | sa.LargeBinary))
     size = sum(
         (sa.func.coalesce(sa.func.length(each), 0) for each in long), sa.literal_column("0", sa.Integer)
@@ -50,10 +56,15 @@ def pieces(fetch: Fetch, table: sa.Table, numbers: Sequence[int]) -> Iterator[Se
     query = sa.select(table).order_by(*key)
     for page in pages(fetch, table, numbers, size):
         for piece in spool.pieces([row[-1] for row in page]):
-            keys = page[piece]
-            first, last = keys[0][:-1], keys[-1][:-1]
+            first, last = page[piece.start][:-1], page[piece.stop - 1][:-1]
+            some = numbers[bisect.bisect_left(numbers, first[0]) : bisect.bisect_right(numbers, last[0])]
             # SQLite seeks within one number's rows only if that number is given apart from the range.
             skip = int(first[0] == last[0] and bool(rest))
-            ranged = sa.tuple_(*key[skip:])
-            among = number.in_(sorted({row[0] for row in keys}))
+            ranged, among = sa.tuple_(*key[skip:]), number == first[0] if skip else _among(number, some)
             yield fetch(query.where(among, ranged >= first[skip:], ranged <= last[skip:]))
+
+
+def _among(column: sa.ColumnElement[Any], numbers: Sequence[int]) -> sa.ColumnElement[bool]:
+    if isinstance(numbers, range):
+        return column.between(numbers.start, numbers.stop - 1)
+    return column.in_(numbers)

@@ -25,16 +25,11 @@ StoredOutput = tuple[int, int, str | None, float | None]
 """A sample's batch, position, output and cost."""
 
 
-def samples(
-    snapshot: Snapshot, batches: Sequence[rows.Batch], metric: str, *, all_vectors: bool = False
-) -> Samples:
-    """Reads the batches' samples on one metric, in the order of `batches`.
-
-    With `all_vectors` it reads vectors even of a metric that has none, so that `verify` notices a stray one.
-    """
+def samples(snapshot: Snapshot, batches: Sequence[rows.Batch], metric: str) -> Samples:
+    """Reads the batches' samples on one metric, in the order of `batches`."""
     if not (batches := [batch for batch in batches if metric in batch.metrics]):
         return np.empty(0, SAMPLE)
-    if all_vectors or any("kind" in batch.metrics[metric] for batch in batches):
+    if any("kind" in batch.metrics[metric] for batch in batches):
         return _with_vectors(snapshot, [batch.number for batch in batches], metric)
     return _without_vectors(snapshot, batches, metric)
 
@@ -61,13 +56,17 @@ def _with_vectors(snapshot: Snapshot, numbers: list[int], metric: str) -> Sample
     parts = [drafted[number].samples[metric] for number in numbers if number in drafted]
     stored = (number for number in numbers if number not in drafted)
     for fetched in _stored(snapshot, stored, metric, schema.samples.c.vector):
-        part = np.array([row[:-1] for row in fetched], SAMPLE)
-        row_vectors = vectors.from_bytes([row[-1] for row in fetched])
-        parts.append(vectors.attached(part, row_vectors) if row_vectors.size else part)
+        parts.append(decoded([row[:-1] for row in fetched], [row[-1] for row in fetched]))
     joined = vectors.joined(parts)
     rank = np.zeros(max(numbers) + 1, dtype=np.intp)
     rank[numbers] = np.arange(len(numbers))
     return joined[np.argsort(rank[joined["batch"]], kind="stable")]
+
+
+def decoded(fields: Sequence[tuple[Any, ...]], stored_vectors: Sequence[bytes | None]) -> Samples:
+    """Makes an array of samples from each one's fields of `SAMPLE`, and its vector if it has any."""
+    found = np.array(fields, SAMPLE)
+    return vectors.attached(found, vectors.from_bytes(stored_vectors)) if any(stored_vectors) else found
 
 
 def _stored(
@@ -147,6 +146,6 @@ def _numbers(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> tuple[list[in
 def content(snapshot: Snapshot, batch: rows.Batch) -> Content:
     """Reads everything that the batch's digest covers."""
     return Content(
-        {metric: samples(snapshot, [batch], metric, all_vectors=True) for metric in batch.metrics},
+        {metric: samples(snapshot, [batch], metric) for metric in batch.metrics},
         outputs(snapshot, [batch])[batch.number],
     )

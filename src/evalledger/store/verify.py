@@ -1,26 +1,34 @@
 """Recomputes the hash chain, and everything that is derived, from what is stored."""
 
+import itertools
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
 
 from evalledger.errors import InputError, StoreError
-from evalledger.model import masks, rows
+from evalledger.model import masks, rows, samples, vectors
+from evalledger.model.samples import SAMPLE, Content, Samples
 from evalledger.output.blocks import Page
 from evalledger.output.result import Result
-from evalledger.store import chain, schema, unfiltered, visible
+from evalledger.store import chain, paging, schema, unfiltered, visible
 from evalledger.store.catalog import Catalog
 from evalledger.store.database import Database
 from evalledger.store.notices import no_store
+from evalledger.store.record import Record
 from evalledger.store.snapshot import Snapshot
 from evalledger.store.store import Store
 
 Link = Mapping[str, Any]
 """A row of `entries`."""
+
+_EVERY_NUMBER = range(1, 2**31)
+_SAMPLE_FIELDS = itemgetter(*map(schema.samples.c.keys().index, SAMPLE.names or ()))
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ def verify(
         )
     if not store.database.holds_store():
         raise no_store(store.name, "verify")
-    record = _Record(store.database)
+    record = _StoredRecord(store.database)
     if finding := next(record.findings(), None):
         raise StoreError.of(
             "chain-broken",
@@ -65,7 +73,8 @@ def verify(
             finding=finding,
         )
     anchored = next((link["seq"] for link in record.links if head and link["hash"].startswith(head)), None)
-    snapshot = store.snapshot().as_of(len(record.links))
+    # Not the store's own snapshot, which remembers rows and samples as they were when it first read them.
+    snapshot = Snapshot(store.database, Catalog(Record.opened(store.database))).as_of(len(record.links))
     if head and not anchored:
         raise _unknown_head(snapshot.catalog, head)
     if replay and (finding := replay(snapshot)):
@@ -77,9 +86,9 @@ def verify(
         )
     return Verified(
         entries=len(record.links),
-        samples=sum(batch.samples for batch in snapshot.catalog.all(rows.Batch) if batch.copy_of is None),
+        samples=record.samples,
         head=record.links[-1]["hash"] if record.links else None,
-        looks=sum(bool(replay and look.hypothesis) for look in snapshot.catalog.all(rows.Look)),
+        looks=sum(bool(look.hypothesis) for look in snapshot.catalog.all(rows.Look)) if replay else 0,
         anchored=anchored,
     )
 
@@ -102,31 +111,52 @@ def _unknown_head(catalog: Catalog, head: str) -> InputError | StoreError:
     )
 
 
-class _Record:
-    """The tables as they are stored. Nothing is decoded until its hash has been checked."""
+class _Cursor:
+    """One pass through a table, which hands out the rows of one entry or batch after another."""
+
+    def __init__(self, database: Database, table: sa.Table) -> None:
+        number = table.primary_key.columns[0]
+        self._untaken = Counter(dict(database.fetch(sa.select(number, sa.func.count()).group_by(number))))
+        self._parts = (
+            (number, list(part))
+            for piece in paging.pieces(database.fetch, table, _EVERY_NUMBER)
+            for number, part in itertools.groupby(piece, itemgetter(0))
+        )
+        self._next: tuple[float, list[Any]] = 0, []
+
+    def take(self, number: int) -> Iterator[list[Any]]:
+        """Yields the rows that have this number, in pieces. It passes over those that have a lower one."""
+        while self._next[0] <= number:
+            found, part = self._next
+            self._next = next(self._parts, (math.inf, []))
+            if found == number:
+                self._untaken[number] -= len(part)
+                yield part
+
+    def strays(self) -> Iterable[object]:
+        """Gives the numbers of any rows that were there from the start, and have not been taken."""
+        return +self._untaken
+
+
+class _StoredRecord:
+    """The tables as they are stored, read side by side. Nothing is decoded until its hash is checked."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
-        # Read before the links, so that whatever an honest writer has added by then has its link.
-        self._entries_in_use = [
-            (table.name, entry)
-            for table in schema.TABLES.values()
-            for (entry,) in database.fetch(sa.select(table.c.entry).distinct())
-        ]
-        self._unclaimed_batches = self._batches_in_use()
+        # Counted before the links are read, so that whatever an honest writer has added by then has its link.
+        self._of_entries = {table: _Cursor(database, table) for table in schema.TABLES.values()}
+        self._samples = _Cursor(database, schema.samples)
+        self._outputs = _Cursor(database, schema.outputs)
+        self._summaries = _Cursor(database, schema.summaries)
         names = schema.entries.c.keys()
         stored = database.fetch(sa.select(schema.entries).order_by(schema.entries.c.seq))
         self.links: Sequence[Link] = [dict(zip(names, values, strict=True)) for values in stored]
-        self._rows: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-        for table in schema.TABLES.values():
-            for row in database.fetch(schema.in_order(table)):
-                self._rows[row[0]][table.name].append(row)
+        self.samples = 0
+        """How many have been checked so far, without copies."""
 
     def findings(self) -> Iterator[str]:
         """Describes what is wrong, earliest entry first. Later findings may only follow from the first."""
         previous = ""
         for seq, link in enumerate(self.links, start=1):
-            where = f"entry {seq} ({link['kind']} by {link['author']!r} at {link['at']})"
             if link["seq"] != seq:
                 yield f"entry {seq} is missing"
             if not chain.follows(link, previous):
@@ -134,50 +164,62 @@ class _Record:
                     other["seq"] for other in self.links if chain.follows({**other, "seq": seq}, previous)
                 )
                 to = next(moved, None)
-                yield f"entry {seq} was moved to place {to}" if to else f"{where} was altered"
-            tables = self._rows.pop(seq, {})
-            if not chain.covers(link, {name: _columns(name, stored) for name, stored in tables.items()}):
-                yield f"the rows of {where} were altered"
-            for batch in schema.decode(rows.Batch, tables.get(schema.batches.name, ())):
-                for part in self._altered(batch):
-                    yield f"the {part} of run {batch.run!r} in {where} were altered"
+                yield f"entry {seq} was moved to place {to}" if to else f"{_described(link)} was altered"
+            yield from self._findings_in(link)
             previous = link["hash"]
-        for table, entry in self._entries_in_use:
-            if entry not in range(1, len(self.links) + 1):
-                yield f"entry {entry} is missing, though it has rows in {table}"
-        for number in self._unclaimed_batches:
-            yield f"batch {number} has samples, but no entry has that batch"
+        for table, cursor in self._of_entries.items():
+            for entry in cursor.strays():
+                yield f"entry {entry} is missing, though it has rows in {table.name}"
+        for cursor in (self._samples, self._summaries, self._outputs):
+            for number in cursor.strays():
+                yield f"batch {number} has samples that no entry covers"
 
-    def _altered(self, batch: rows.Batch) -> Iterator[str]:
-        """Names the parts of a batch that are not as they were written: its samples, or its summaries."""
+    def _findings_in(self, link: Link) -> Iterator[str]:
+        stored = {
+            table.name: columns
+            for table, cursor in self._of_entries.items()
+            if (columns := _columns(table, cursor.take(link["seq"])))
+        }
+        if not chain.covers(link, {name: _without_keys(columns) for name, columns in stored.items()}):
+            yield f"the rows of {_described(link)} were altered"
+        batches = list(zip(*stored.get(schema.batches.name, {}).values(), strict=True))
+        del stored  # It may hold millions of questions.
+        for batch in schema.decode(rows.Batch, batches):
+            if part := self._altered(batch):
+                yield f"the {part} of run {batch.run!r} in {_described(link)} were altered"
+            self.samples += batch.samples if batch.copy_of is None else 0
+
+    def _altered(self, batch: rows.Batch) -> str | None:
+        """Names the part of a batch that is not as it was written: its samples, or its summaries."""
+        outputs = ([row[1:] for row in piece] for piece in self._outputs.take(batch.number))
         try:
-            content = unfiltered.content(Snapshot(self._database, Catalog()), batch)
-            intact = content.digest() == batch.digest
+            by_metric = self._samples_of(batch)
+            if samples.digest(by_metric, outputs) != batch.digest:
+                return "samples"
         except (ValueError, TypeError, OverflowError):  # SQLite lets any value into any column.
-            intact = False
-        if not intact or not self._unclaimed_batches.pop(batch.number, set()) <= batch.metrics.keys():
-            yield "samples"
-        table = schema.summaries
-        stored = self._database.fetch(sa.select(table).where(table.c.batch == batch.number))
-        # Any split of the questions into the two parts gives the right means, so the stored one is taken.
+            return "samples"
         try:
-            parts = _by_value(stored)
+            parts = _by_value(itertools.chain.from_iterable(self._summaries.take(batch.number)))
         except (ValueError, TypeError):
-            yield "summaries"
-            return
+            return "summaries"
+        # Any split of the questions into the two parts gives the right means, so the stored one is taken.
         sealed = masks.union(mask for _, _, part, mask, _ in parts if part)
-        if parts != _by_value(row.values() for row in visible.summary_rows(batch, content, sealed)):
-            yield "summaries"
+        derived = visible.summary_rows(batch, Content(by_metric), sealed)
+        return None if parts == _by_value(row.values() for row in derived) else "summaries"
 
-    def _batches_in_use(self) -> dict[int, set[str]]:
-        """Finds each batch number in the tables of samples, summaries and outputs, with its metrics."""
-        metrics: dict[int, set[str]] = defaultdict(set)
-        for table in (schema.samples, schema.summaries):
-            for batch, metric in self._database.fetch(sa.select(table.c.batch, table.c.metric).distinct()):
-                metrics[batch].add(metric)
-        for (batch,) in self._database.fetch(sa.select(schema.outputs.c.batch).distinct()):
-            metrics.setdefault(batch, set())
-        return metrics
+    def _samples_of(self, batch: rows.Batch) -> dict[str, Samples]:
+        """Reads every metric and vector that is stored, whether or not the batch claims to have it."""
+        parts = defaultdict[str, list[Samples]](list, {metric: [] for metric in batch.metrics})
+        for piece in self._samples.take(batch.number):
+            for metric, group in itertools.groupby(piece, itemgetter(1)):
+                found = list(group)
+                fields = list(map(_SAMPLE_FIELDS, found))
+                parts[metric].append(unfiltered.decoded(fields, [row[-1] for row in found]))
+        return {metric: vectors.joined(parts.pop(metric)) for metric in list(parts)}
+
+
+def _described(link: Link) -> str:
+    return f"entry {link['seq']} ({link['kind']} by {link['author']!r} at {link['at']})"
 
 
 def _by_value(summaries: Iterable[Any]) -> set[tuple[Any, ...]]:
@@ -185,6 +227,14 @@ def _by_value(summaries: Iterable[Any]) -> set[tuple[Any, ...]]:
     return {(*key, masks.from_bytes(mask), total) for *key, mask, total in summaries}
 
 
-def _columns(table: str, stored: Sequence[Any]) -> schema.Columns:
-    columns = schema.by_column(schema.metadata.tables[table].c.keys(), stored)
+def _columns(table: sa.Table, pieces: Iterable[Sequence[Any]]) -> dict[str, list[Any]]:
+    """Joins pieces of rows into columns, of which there are none without a row."""
+    columns: dict[str, list[Any]] = {}
+    for piece in pieces:
+        for name, values in schema.by_column(table.c.keys(), piece).items():
+            columns.setdefault(name, []).extend(values)
+    return columns
+
+
+def _without_keys(columns: Mapping[str, Sequence[Any]]) -> schema.Columns:
     return {name: values for name, values in columns.items() if name not in ("entry", "item")}
