@@ -142,11 +142,12 @@ def test_two_variants_cannot_share_a_joined_name(save):
         ("FILE_BYTES", "id,score\n" + "q,1\n" * 30, "file-too-large", {}),
         ("FREE_EXPANSION_BYTES", gzip.compress(b"\n" * 10**6), "file-too-large", {}),
         ("LINE_CHARACTERS", "x" * 10**6, "line-too-long", {"line": 1}),
-        ("DOCUMENT_BYTES", '[{"id": 1}' + " " * 100 + "]", "file-too-large", {}),
+        ("DOCUMENT_BYTES", '{"id": 1' + " " * 100 + "}", "file-too-large", {}),
+        ("DOCUMENT_BYTES", '[{"id": 1' + " " * 10**6 + "}]", "file-too-large", {}),
         ("DOCUMENT_BYTES", workbook(A=[["id"]]), "file-too-large", {}),
         ("COLUMNS", "id" + ",x" * 100 + "\n", "too-many-columns", {"limit": 100}),
     ],
-    ids=["file", "gzip", "line", "json", "xlsx", "columns"],
+    ids=["file", "gzip", "line", "json", "element", "xlsx", "columns"],
 )
 def test_limits_give_a_refusal(limit, content, code, values, save, monkeypatch):
     monkeypatch.setattr(limits, limit, 100)

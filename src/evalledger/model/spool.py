@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import pickle
 import tempfile
 import threading
 import weakref
@@ -10,12 +11,14 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evalledger.errors import StoreError
+
+T = TypeVar("T")
 
 PIECE_BYTES = 8 * 2**20
 """How much is handled at once, wherever the whole may be too large."""
@@ -100,6 +103,26 @@ def _shared_spool() -> Spool:
     if spool is None or spool.size > _SHARED_BYTES:
         spool = _in_use[os.getpid()] = Spool()
     return spool
+
+
+class Spooled(Generic[T]):
+    """A value that is put aside until it is needed.
+
+    >>> Spooled({"output": "yes"}).read()
+    {'output': 'yes'}
+    """
+
+    __slots__ = ("_size", "_spool", "_start")
+
+    def __init__(self, value: T, spool: Spool | None = None) -> None:
+        """In a `spool` of their own, values give their space back as soon as they are dropped."""
+        data = pickle.dumps(value)
+        self._spool = spool or _shared_spool()
+        self._start, self._size = self._spool.append(data), len(data)
+
+    def read(self) -> T:
+        value: T = pickle.loads(self._spool.read(self._start, self._size))
+        return value
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ In the order in which a source passes through them, which `runs` directs:
     files, decoding, formats                 bytes, then text, then the format, within `limits`
     delimited, json_rows, parquet,           one family of formats each, read into a `Table` of text
       workbook, plain_text
+    json_text, json_stream                   JSON into values, for tables and logs alike
     headers, roles, layout, battle_layout    which column means what
     columns, values, where                   cells into values, and the rows that `--where` keeps
     question_columns, sample_columns         a table's questions and samples

@@ -15,7 +15,7 @@ from evalledger.readers.origin import Origin
 
 
 class DecodedText:
-    """A seekable stream of bytes as text. Look at `head`, then make one pass with `lines` or `whole`."""
+    """A seekable stream of bytes as text. Look at `head`, then make one pass through the rest."""
 
     def __init__(self, stream: IO[bytes], origin: Origin, encoding: str | None = None) -> None:
         self._stream = stream
@@ -46,19 +46,18 @@ class DecodedText:
     def lines(self, *, newline: str | None = None) -> Iterator[str]:
         """Returns the lines with their ends. `newline` is as for `open`."""
         self._text.reconfigure(newline=newline)
-        return chain.from_iterable(map(io.StringIO, self._blocks(limits.LINE_CHARACTERS)))
+        return chain.from_iterable(map(io.StringIO, self.blocks(whole_lines=True)))
 
-    def whole(self) -> str:
-        """Returns all the text, for a format that cannot be streamed."""
+    def check_fits_in_memory(self) -> None:
+        """Refuses a text that is too long to be held whole."""
         check_size(self._stream, limits.DOCUMENT_BYTES, self._origin)
-        return "".join(self._blocks(limits.DOCUMENT_BYTES))
 
-    def _blocks(self, longest: int) -> Iterator[str]:
-        """Yields many whole lines at a time, so that the checks do not slow down each line."""
-        line = 1
+    def blocks(self, *, whole_lines: bool = False) -> Iterator[str]:
+        """Yields much text at a time, so that the checks do not slow down each line."""
+        line, longest, mark = 1, limits.LINE_CHARACTERS, "\ufeff"
         try:
             while block := self._text.read(BLOCK):
-                rest = self._text.readline(longest)
+                rest = self._text.readline(longest) if whole_lines else ""
                 if len(rest) == longest:
                     raise self._origin.refusal(
                         "line-too-long",
@@ -70,7 +69,7 @@ class DecodedText:
                 block += rest
                 if (at := find_unstorable(block)) is not None:
                     raise self._not_text(line + block.count("\n", 0, at))
-                self.tail = block.removeprefix("\ufeff") if line == 1 else block
+                self.tail, mark = block.removeprefix(mark), ""
                 self._origin.meter.reach(self._origin.name, self._stream.tell(), self._size)
                 yield self.tail
                 line += block.count("\n")

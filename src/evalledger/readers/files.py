@@ -46,7 +46,8 @@ def open_bytes(origin: Origin) -> Iterator[IO[bytes]]:
                 unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
                 stream = stack.enter_context(_spooled(unpacked, most, origin))
             if origin.source not in origin.digests:
-                origin.digests[origin.source] = _digest(stream)
+                origin.digests[origin.source] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+                stream.seek(0)
             yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise origin.refusal(
@@ -67,14 +68,6 @@ def _open_path(origin: Origin) -> IO[bytes]:
         advice = f"Did you mean {str(path.with_name(near))!r}?" if near else "Check the path."
         raise origin.refusal("no-such-file", "there is no such file.", "{suggestion}", suggestion=advice)
     return path.open("rb")
-
-
-def _digest(stream: IO[bytes]) -> str:
-    sha = hashlib.sha256()
-    while block := stream.read(BLOCK):
-        sha.update(block)
-    stream.seek(0)
-    return sha.hexdigest()
 
 
 @contextmanager

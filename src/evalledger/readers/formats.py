@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -13,7 +12,8 @@ from evalledger.readers.decoding import DecodedText, encoding_notes
 from evalledger.readers.delimited import SEPARATORS, has_header, read_delimited, read_list
 from evalledger.readers.files import open_bytes, peek, unpacked_name
 from evalledger.readers.harness.reading import HarnessRun, read_file, read_folder
-from evalledger.readers.json_rows import json_lines, json_rows, python_rows, read_objects
+from evalledger.readers.json_rows import json_rows, python_rows, read_objects
+from evalledger.readers.json_text import json_lines
 from evalledger.readers.origin import ROWS, STDIN, Meter, Origin, Source
 from evalledger.readers.parquet import open_parquet
 from evalledger.readers.table import TABLE_FORMATS, Table
@@ -39,8 +39,7 @@ def open_source(
             origin.meter.finish()
         else:
             origin = Origin(ROWS, "row")
-            spool = stack.enter_context(tempfile.TemporaryFile())
-            yield read_objects(enumerate(python_rows(source, origin), 1), origin, spool)
+            yield read_objects(python_rows(source, origin), origin)
 
 
 def _open_path(
@@ -71,11 +70,11 @@ def _file_table(
     origin.notes += encoding_notes(origin)
     kind = kind or _json_format(text, origin)
     if kind == "jsonl":
-        return read_objects(json_lines(text, origin), origin, stack.enter_context(tempfile.TemporaryFile()))
+        return read_objects(json_lines(text, origin), origin)
     if kind == "json":
         rows = json_rows(text, origin)
         origin.unit = "row"
-        return read_objects(enumerate(rows, 1), origin, stack.enter_context(tempfile.TemporaryFile()))
+        return read_objects(rows, origin)
     if kind == "list" or (or_list and kind is None and _is_list(text, origin, options)):
         return read_list(text, origin)
     return read_delimited(text, origin, options)

@@ -7,7 +7,7 @@ from evalledger.model.reading import ReadOptions
 from evalledger.model.text import plural
 from evalledger.readers.headers import has_id_header
 from evalledger.readers.origin import Origin
-from evalledger.readers.table import BATCH_ROWS, Batch, Table, no_rows
+from evalledger.readers.table import Batch, Table, batched, no_rows
 
 TOP_ROWS = 50
 """How far down the header is looked for."""
@@ -60,9 +60,12 @@ def table_below(header: Row | None, rows: Iterator[Row], origin: Origin) -> Tabl
 
 
 def _batches(rows: Iterable[Row], headers: Sequence[str], origin: Origin) -> Iterator[Batch]:
-    width = len(headers)
-    lines: list[int] = []
-    batch: list[list[str]] = []
+    for batch in batched(_checked(rows, len(headers), origin), lambda row: len("".join(row[1]))):
+        yield Batch.of_rows(*zip(*batch, strict=True))
+
+
+def _checked(rows: Iterable[Row], width: int, origin: Origin) -> Iterator[Row]:
+    """Skips the empty rows, and refuses any other that has too few cells or too many."""
     for line, cells in rows:
         if len(cells) != width or not cells[0].strip():
             if not filled(cells):
@@ -70,13 +73,7 @@ def _batches(rows: Iterable[Row], headers: Sequence[str], origin: Origin) -> Ite
             # Surplus cells are refused even if empty: they may be all that shows of a shifted row.
             if len(cells) != width:
                 raise _ragged_row(origin, line, len(cells), width)
-        lines.append(line)
-        batch.append(cells)
-        if len(batch) == BATCH_ROWS:
-            yield Batch.of_rows(lines, batch)
-            lines, batch = [], []
-    if batch:
-        yield Batch.of_rows(lines, batch)
+        yield line, cells
 
 
 def _ragged_row(origin: Origin, line: int, cells: int, width: int) -> InputError:

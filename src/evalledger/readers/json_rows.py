@@ -1,104 +1,38 @@
 """Reads rows that are objects: JSON Lines, JSON, and mappings from Python."""
 
-import json
-import pickle
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from decimal import Decimal
-from itertools import chain, islice
-from typing import IO, Any
+from itertools import chain, count, repeat
+from operator import itemgetter
+from typing import Any
 
 from evalledger.errors import InputError
-from evalledger.model.text import listing, text
+from evalledger.model.spool import Spool, Spooled
+from evalledger.model.text import listing
 from evalledger.readers.decoding import DecodedText
+from evalledger.readers.json_stream import SpooledArray, json_document, json_elements
+from evalledger.readers.json_text import Value, too_deep
 from evalledger.readers.origin import Origin
-from evalledger.readers.table import BATCH_ROWS, Batch, Floats, Table, as_cell, check_width
+from evalledger.readers.table import Batch, Floats, Table, as_cell, batched, check_width
 
 
-class _RepeatedKeyError(ValueError):
-    pass
-
-
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
-    return result
-
-
-# Decimal keeps a number as it was written: the id 1.10 is not 1.1.
-_DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
-
-
-def parse_json(document: str, origin: Origin, line: int | None = None) -> object:
-    """Returns the value of a whole document or, given its number, of one line."""
-    try:
-        # `decode` searches for the spaces round a value, which slows short lines by a third.
-        value, end = _DECODER.raw_decode(document, len(document) - len(document.lstrip()))
-        return value if end == len(document) else _DECODER.decode(document)
-    except json.JSONDecodeError as error:
-        raise _invalid_json(error, origin, line) from None  # The cause holds the text.
-    except _RepeatedKeyError as error:
-        raise origin.refusal(
-            "duplicate-json-key",
-            "an object has the key {key!r} twice.",
-            "Remove one.",
-            key=error.args[0],
-            line=line,
-        ) from error
-    except RecursionError as error:
-        raise _too_deep(origin, line) from error
-    except (ValueError, ArithmeticError) as error:
-        raise origin.refusal(
-            "number-too-long", "a number is too long to read.", "Put it in quotes.", line=line
-        ) from error
-
-
-def _invalid_json(error: json.JSONDecodeError, origin: Origin, line: int | None) -> InputError:
-    advice = "Mend it or, if the file is truncated or of another format, export it again."
-    if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
-        advice = "It looks truncated: complete it or remove it."
-    elif error.msg == "Extra data" and line is None:
-        advice = text("If it holds one object a line, pass {--format jsonl}.")
-    return origin.refusal(
-        "invalid-json",
-        "this is not valid JSON ({cause} at column {position}).",
-        "{advice}",
-        cause=error.msg.removesuffix(" at"),
-        position=error.colno,
-        advice=advice,
-        line=line or error.lineno,
-    )
-
-
-def _too_deep(origin: Origin, line: int | None = None) -> InputError:
-    return origin.refusal(
-        "nested-too-deeply", "the values are nested too deeply.", "Write one flat object a sample.", line=line
-    )
-
-
-def json_lines(decoded: DecodedText, origin: Origin) -> Iterator[tuple[int, object]]:
-    """Yields each line's number and value. Only `\n` ends a line, since U+2028 is legal in a string."""
-    for line, content in enumerate(decoded.lines(newline="\n"), 1):
-        if content := content.strip():
-            yield line, parse_json(content, origin, line)
-
-
-def json_rows(decoded: DecodedText, origin: Origin) -> Iterable[object]:
+def json_rows(decoded: DecodedText, origin: Origin) -> Iterable[Value]:
     """Returns the rows of a JSON document: an array, an object round one array, or a single row."""
-    document = parse_json(decoded.whole().rstrip(), origin)
-    if isinstance(document, list):
-        return document
+    if decoded.head.lstrip().startswith("["):
+        return json_elements(decoded, origin)
+    document = json_document(decoded, origin, long=["*"])
     parts = document if isinstance(document, dict) else {}
     keys = [key for key, part in parts.items() if _holds_rows(part)]
     if not keys:
-        if all(isinstance(part, dict | list) for part in parts.values()):
+        if all(isinstance(part, dict | SpooledArray) for part in parts.values()):
             raise origin.refusal(
                 "json-not-rows",
                 "this JSON is not a list of rows.",
                 'Write an array of objects (in pandas, orient="records").',
             )
-        return [parts]
+        decoded.check_fits_in_memory()
+        row = {key: list(part) if isinstance(part, SpooledArray) else part for key, part in parts.items()}
+        return _numbered([row])
     if len(keys) > 1:
         raise origin.refusal(
             "several-row-lists",
@@ -115,15 +49,15 @@ def json_rows(decoded: DecodedText, origin: Origin) -> Iterable[object]:
         )
     else:
         origin.note("rows-under-key", "Read the rows under {key!r}.", key=keys[0])
-    rows: list[object] = parts[keys[0]]
-    return rows
+    rows: SpooledArray = parts[keys[0]]
+    return rows.numbered()
 
 
 def _holds_rows(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+    return isinstance(value, SpooledArray) and isinstance(next(iter(value), None), dict)
 
 
-def python_rows(source: Any, origin: Origin) -> Iterable[object]:
+def python_rows(source: Any, origin: Origin) -> Iterable[Value]:
     """Returns the rows of an iterable or of a data frame."""
     if hasattr(source, "iter_rows"):  # Polars
         source = source.iter_rows(named=True)
@@ -136,30 +70,37 @@ def python_rows(source: Any, origin: Origin) -> Iterable[object]:
             "Pass a path, or a list of dicts.",
             type=type(source).__name__,
         )
-    return source
+    return _numbered(source)
 
 
-def read_objects(rows: Iterable[tuple[int, object]], origin: Origin, spool: IO[bytes]) -> Table:
-    """Yields the table whose columns are the keys of all the numbered rows.
+def _numbered(rows: Iterable[object]) -> Iterable[Value]:
+    """Numbers rows that come without a length. Those that are all in memory already need none."""
+    if isinstance(rows, Sized):
+        return zip(count(1), repeat(0), rows)
+    return ((number, _length(row), row) for number, row in enumerate(rows, 1))
+
+
+def _length(row: object) -> int:
+    return sum(len(cell) for cell in row.values() if isinstance(cell, str)) if isinstance(row, dict) else 0
+
+
+def read_objects(rows: Iterable[Value], origin: Origin) -> Table:
+    """Returns the table whose columns are the keys of all the numbered rows.
 
     A key such as `status` may first appear in the last row, so the headers are not known until the
-    end. Meanwhile the batches wait in `spool`, an empty temporary file.
+    end. Meanwhile the batches wait in a spool.
     """
-    rows = iter(rows)
     headers: dict[str, None] = {}
-    count = 0
-    while chunk := list(islice(rows, BATCH_ROWS)):
-        lines, objects = zip(*chunk, strict=True)
+    waiting, spool = [], Spool()
+    for chunk in batched(rows, itemgetter(1)):
+        lines, _, objects = zip(*chunk, strict=True)
         columns = _columns(lines, objects, origin)
         headers.update(dict.fromkeys(columns))
         check_width(len(headers), origin, lines[0])
-        pickle.dump((lines, columns), spool)
-        count += 1
+        waiting.append(Spooled((lines, columns), spool))
 
     def replay() -> Iterator[Batch]:
-        spool.seek(0)
-        for _ in range(count):
-            lines, columns = pickle.load(spool)
+        for lines, columns in map(Spooled.read, waiting):
             absent = [""] * len(lines)
             yield Batch(lines, [columns.get(header, absent) for header in headers])
 
@@ -177,31 +118,10 @@ def _columns(lines: Sequence[int], rows: Sequence[Any], origin: Origin) -> dict[
             line=line,
         )
     columns: dict[str, Sequence[str]] = {}
-
-    def add(prefix: str, objects: Sequence[Mapping[object, object]]) -> None:
-        keys = dict.fromkeys(chain.from_iterable(objects))
-        check_width(len(columns) + len(keys), origin, lines[0])
-        for key in keys:
-            name = f"{prefix}{key}"
-            if name in columns:
-                raise origin.refusal(
-                    "duplicate-column", "two keys are both called {column!r}.", "Rename one.", column=name
-                )
-            values: list[Any] = [row.get(key) for row in objects]
-            kinds = set(map(type, values))
-            if kinds == {float}:
-                columns[name] = Floats(values)
-            elif kinds == {str}:
-                columns[name] = values
-            else:
-                columns[name] = list(map(str if kinds <= {str, int, Decimal} else as_cell, values))
-            if dict in kinds and not prefix:
-                add(f"{name}.", [value if isinstance(value, dict) else {} for value in values])
-
     try:
-        add("", rows)
+        _add_columns(columns, "", rows, origin, lines[0])
     except RecursionError as error:
-        raise _too_deep(origin) from error
+        raise too_deep(origin) from error
     except InputError:
         raise
     except (TypeError, ValueError) as error:
@@ -212,3 +132,32 @@ def _columns(lines: Sequence[int], rows: Sequence[Any], origin: Origin) -> dict[
             cause=error,
         ) from error
     return columns
+
+
+def _add_columns(
+    columns: dict[str, Sequence[str]],
+    prefix: str,
+    objects: Sequence[Mapping[object, object]],
+    origin: Origin,
+    line: int,
+) -> None:
+    # A closure that called itself would be a cycle, and keep each batch until the garbage collector runs.
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    check_width(len(columns) + len(keys), origin, line)
+    for key in keys:
+        name = f"{prefix}{key}"
+        if name in columns:
+            raise origin.refusal(
+                "duplicate-column", "two keys are both called {column!r}.", "Rename one.", column=name
+            )
+        values: list[Any] = [row.get(key) for row in objects]
+        kinds = set(map(type, values))
+        if kinds == {float}:
+            columns[name] = Floats(values)
+        elif kinds == {str}:
+            columns[name] = values
+        else:
+            columns[name] = list(map(str if kinds <= {str, int, Decimal} else as_cell, values))
+        if dict in kinds and not prefix:
+            members = [value if isinstance(value, dict) else {} for value in values]
+            _add_columns(columns, f"{name}.", members, origin, line)

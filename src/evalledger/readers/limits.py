@@ -8,7 +8,10 @@ FILE_BYTES = 16 * 1024 * MIB
 """Any source, as stored and once unpacked."""
 
 DOCUMENT_BYTES = 512 * MIB
-"""A JSON document or an unpacked workbook, which cannot be streamed."""
+"""What is held whole: an unpacked workbook, or a JSON document apart from its arrays of samples."""
+
+PARQUET_BYTES = 2048 * MIB
+"""The memory in which DuckDB unpacks a Parquet file, of which it holds whole pages and up to 2,048 rows."""
 
 DETECTION_BYTES = 64 * MIB
 """How much of a file's start is examined to detect its text encoding."""

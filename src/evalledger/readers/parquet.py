@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from evalledger.readers import limits
 from evalledger.readers.origin import Origin
-from evalledger.readers.table import BATCH_ROWS, Batch, Table
+from evalledger.readers.table import Batch, Table, batched
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "threads": 1,
 }
+_ROWS_PER_FETCH = 16  # Few, since each may be a long transcript.
 # `\0` keeps each column's name.
 _AS_TEXT = r"SELECT coalesce(COLUMNS(*)::VARCHAR, '') AS '\0' FROM read_parquet(?, hive_partitioning = false)"
 
@@ -22,11 +24,11 @@ _AS_TEXT = r"SELECT coalesce(COLUMNS(*)::VARCHAR, '') AS '\0' FROM read_parquet(
 @contextmanager
 def open_parquet(stream: IO[bytes], origin: Origin) -> Iterator[Table]:
     """Opens the table in `stream`, readable until the context ends."""
-    with query_parquet(stream, origin, _AS_TEXT) as (headers, chunks):
+    with query_parquet(stream, origin, _AS_TEXT) as (headers, every_row):
 
         def batches() -> Iterator[Batch]:
             start = 1
-            for rows in chunks:
+            for rows in batched(every_row, lambda row: len("".join(row))):
                 yield Batch.of_rows(range(start, start + len(rows)), rows)
                 start += len(rows)
 
@@ -36,8 +38,8 @@ def open_parquet(stream: IO[bytes], origin: Origin) -> Iterator[Table]:
 @contextmanager
 def query_parquet(
     stream: IO[bytes], origin: Origin, query: str
-) -> Iterator[tuple[list[str], Iterator[list[tuple[Any, ...]]]]]:
-    """Runs a query whose one parameter is the file, and gives its headers and its rows in chunks."""
+) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """Runs a query whose one parameter is the file, and gives its headers and its rows."""
     import duckdb
 
     with tempfile.TemporaryDirectory() as folder:
@@ -46,25 +48,35 @@ def query_parquet(
         copy = Path(folder, "table.parquet")
         with copy.open("wb") as target:
             shutil.copyfileobj(stream, target)
-        with duckdb.connect(config={**_SETTINGS, "temp_directory": folder}) as connection:
+        room = {"temp_directory": folder, "memory_limit": f"{limits.PARQUET_BYTES}B"}
+        with duckdb.connect(config={**_SETTINGS, **room}) as connection:
+            # Or it loads a row group at once, and that may be the whole file.
+            connection.execute("SET disable_parquet_prefetching = true")
             connection.execute("SET enable_progress_bar = false")
-            with _refusing_damage(origin):
+            with _refusing(origin):
                 headers = [column[0] for column in connection.execute(query, [str(copy)]).description]
 
-            def chunks() -> Iterator[list[tuple[Any, ...]]]:
-                with _refusing_damage(origin):
-                    while rows := connection.fetchmany(BATCH_ROWS):
-                        yield rows
+            def rows() -> Iterator[tuple[Any, ...]]:
+                with _refusing(origin):
+                    while fetched := connection.fetchmany(_ROWS_PER_FETCH):
+                        yield from fetched
 
-            yield headers, chunks()
+            yield headers, rows()
 
 
 @contextmanager
-def _refusing_damage(origin: Origin) -> Iterator[None]:
+def _refusing(origin: Origin) -> Iterator[None]:
     import duckdb
 
     try:
         yield
+    except duckdb.OutOfMemoryException as error:
+        raise origin.refusal(
+            "file-too-large",
+            "the rows that Parquet stores together pass the limit of {limit}.",
+            "Write it with fewer rows in a row group, or as JSON Lines.",
+            limit=limits.size(limits.PARQUET_BYTES),
+        ) from error
     except (duckdb.Error, RuntimeError, UnicodeDecodeError) as error:  # The last two: text that is not UTF-8.
         raise origin.refusal(
             "damaged-file",

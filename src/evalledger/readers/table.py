@@ -5,22 +5,42 @@ the same table gives the same result in any format. `Floats` is a short cut to t
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, compress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from evalledger.errors import InputError
+from evalledger.model import spool
 from evalledger.model.notices import notice
+from evalledger.model.spool import Spool, Spooled
 from evalledger.readers import limits
 from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.origin import Origin
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "list")
 BATCH_ROWS = 512
+
+_PREVIEW_CHARACTERS = 10_000
+
+_Row = TypeVar("_Row")
+
+
+def batched(rows: Iterable[_Row], size: Callable[[_Row], int]) -> Iterator[list[_Row]]:
+    """Groups rows in `BATCH_ROWS`, or in fewer if they are long. `size` gives a row's characters."""
+    batch: list[_Row] = []
+    room = spool.PIECE_BYTES
+    for row in rows:
+        batch.append(row)
+        room -= size(row)
+        if room <= 0 or len(batch) == BATCH_ROWS:
+            yield batch
+            batch, room = [], spool.PIECE_BYTES
+    if batch:
+        yield batch
 
 
 @dataclass(frozen=True)
@@ -64,19 +84,31 @@ class Table:
         self.header_line = header_line
         self.headers = [header.strip() or f"column {i}" for i, header in enumerate(headers, 1)]
         self.unnamed = {i for i, header in enumerate(headers) if not header.strip()}
-        first = next(batches, None)
-        if first is None:
+        self.preview, self._batches = _previewed(batches)
+        """The first `BATCH_ROWS` rows with long cells cut short, for guesses that headers cannot settle."""
+        if not self.preview.lines:
             raise no_rows(origin)
-        self.preview = first
-        """The first batch, for guesses that the headers alone cannot settle."""
-        self._rest = batches
 
     def __iter__(self) -> Iterator[Batch]:
-        return chain([self.preview], self._rest)
+        return self._batches
 
     def refusal(self, code: str, message: str, remedy: str | None = None, /, **values: object) -> InputError:
         """Returns a refusal that points at the header's line. See `Origin.refusal`."""
         return self.origin.locate(notice("refusal", code, message, remedy, **values), self.header_line)
+
+
+def _previewed(batches: Iterator[Batch]) -> tuple[Batch, Iterator[Batch]]:
+    """Returns the preview, and all the batches again. A guess sees as many rows, however long they are."""
+    lines: list[int] = []
+    columns: list[list[str]] = []
+    seen, aside = [], Spool()
+    while (wanted := BATCH_ROWS - len(lines)) and (batch := next(batches, None)):
+        lines += batch.lines[:wanted]
+        columns = columns or [[] for _ in batch.columns]
+        for column, cells in zip(columns, batch.columns, strict=True):
+            column += (cell[:_PREVIEW_CHARACTERS] for cell in cells[:wanted])
+        seen.append(Spooled(batch, aside))
+    return Batch(lines, columns), chain(map(Spooled.read, seen), batches)
 
 
 def no_rows(origin: Origin) -> InputError:

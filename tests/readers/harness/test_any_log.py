@@ -127,7 +127,7 @@ def test_a_table_with_a_harnesss_words_is_still_a_table(tmp_path, extra):
 )
 def test_credentials_are_dropped_and_a_new_key_is_the_same_variant(tmp_path, build):
     run = only(build(tmp_path / "a", KEY))
-    assert KEY not in repr(dataclasses.asdict(run))
+    assert KEY not in repr(dataclasses.asdict(dataclasses.replace(run, outputs=list(run.outputs or ()))))
     assert run.params == only(build(tmp_path / "b", "another")).params
 
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from evalledger.readers import limits
 from evalledger.readers.files import size_of
-from evalledger.readers.json_rows import parse_json
+from evalledger.readers.json_text import parse_json
 from evalledger.readers.origin import Origin
 
 if sys.version_info >= (3, 14):

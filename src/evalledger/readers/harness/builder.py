@@ -13,6 +13,7 @@ import numpy as np
 from evalledger.model import clocks
 from evalledger.model.logs import CrossCheck, Question, RunLog, Scale, Status, as_notice
 from evalledger.model.notices import Notice
+from evalledger.model.spool import Spooled, TextWriter
 from evalledger.model.text import listing, phrase
 from evalledger.model.vectors import Vectors
 from evalledger.readers import choices, ngrams
@@ -80,7 +81,6 @@ class _Row(NamedTuple):
     category: str
     sample: int
     status: Status
-    output: str
     cost: float
     scores: dict[str, float]
     vectors: dict[str, Sequence[float]]
@@ -112,6 +112,7 @@ class RunBuilder:
 
     def __post_init__(self) -> None:
         self._rows: list[_Row] = []
+        self._outputs = TextWriter()
         self._texts: dict[str, str] = {}
         self._metrics: dict[str, None] = {}
         self._left_out: dict[str, None] = {}
@@ -129,7 +130,7 @@ class RunBuilder:
         hash: str | None = None,
         text: str | None = None,
         category: str | None = None,
-        output: str | None = None,
+        output: str | Spooled[str] | None = None,
         cost: object = None,
         options: Mapping[str, Sequence[float]] | None = None,
         cached: bool = False,
@@ -139,6 +140,7 @@ class RunBuilder:
 
         None and NaN are no score. `options` has the vectors of multiple-choice metrics. `begun_at` is when
         the model was asked. `cached` marks an answer that may be a replay of one given at an unknown time.
+        A reader that must hold the outputs before it can add them keeps each as `Spooled`.
         """
         if type(sample) is not int or not 0 <= sample < 2**63:
             raise ValueError("not a sample number")
@@ -156,10 +158,11 @@ class RunBuilder:
         details = self._name(hash) if hash else "", self._name(category) if category else ""
         vectors = {**{metric: each.vector for metric, each in items.items()}, **(options or {})}
         self._option_scales.update(dict.fromkeys(options or (), choices.SCALE))
-        answer, price = _storable(output or ""), number(cost)
+        answer, price = output.read() if isinstance(output, Spooled) else output, number(cost)
         time = clocks.earliest(begun_at).timestamp() if begun_at else math.nan
+        self._outputs.append(_storable(answer) if answer else None)
         self._rows.append(
-            _Row(place, name, *details, sample, status, answer, price, values, vectors, bool(cached), time)
+            _Row(place, name, *details, sample, status, price, values, vectors, bool(cached), time)
         )
 
     def declare(self, *metrics: str) -> None:
@@ -212,8 +215,8 @@ class RunBuilder:
             origin.note("metrics-left-out", "Left out {metrics}.", metrics=self._unusable())
         kinds = self._corpus | self._option_scales
         corpus = {metric: scale for metric in self.metrics if (scale := kinds.get(metric))}
-        places, ids, hashes, categories, samples, statuses, outputs, costs, scores, vectors, cached, begun = (
-            zip(*self._rows, strict=True)
+        places, ids, hashes, categories, samples, statuses, costs, scores, vectors, cached, begun = zip(
+            *self._rows, strict=True
         )
         index, collector = QuestionIndex(origin, lambda role: _REMEDY), SampleCollector(origin, _REMEDY)
         collector.add(
@@ -228,7 +231,6 @@ class RunBuilder:
                 sample=np.array(samples, np.int64),
                 status=np.array(statuses, np.int8),
                 costs=None if np.isnan(costs).all() else np.array(costs),
-                outputs=outputs if any(outputs) else None,
                 vectors={
                     self._name(metric): _table([each.get(metric) for each in vectors]) for metric in corpus
                 },
@@ -237,8 +239,10 @@ class RunBuilder:
         (log,) = collector.runs([replace(each, text=self._texts.get(each.id)) for each in index.questions()])
         params = as_text(self.params)
         moved = {key: params.pop(key) for key in list(params) if is_run_setting(key)}
+        outputs = self._outputs.finish()
         return replace(
             log,
+            outputs=outputs if outputs.present.any() else None,
             variant=self._title(self.variant),
             variant_suggested=bool(self.variant),
             set=self._title(self.set),

@@ -9,6 +9,7 @@ from typing import Any
 
 from evalledger.model.notices import note
 from evalledger.model.reading import ReadOptions
+from evalledger.model.spool import Spooled
 from evalledger.model.text import listing, suggest
 from evalledger.readers import params
 from evalledger.readers.harness.builder import RunBuilder, first_time, mean, parse_time
@@ -32,7 +33,7 @@ _Instances = dict[tuple[str, int], dict[str, object]]
 class _Answer:
     """What the requests for one instance in one trial returned. Each choice may have a request of its own."""
 
-    output: str | None = None
+    output: Spooled[str] | None = None
     times: list[datetime | None] = field(default_factory=list)
     """When each request was made. The cache keeps the first time with the response."""
     has_undated_replay: bool = False
@@ -202,7 +203,7 @@ def _scenario_state(file: LogFile) -> tuple[dict[str, dict[str, Any]], dict[tupl
     answers: dict[tuple[str, int, str], _Answer] = defaultdict(_Answer)
     for state_file in file.find("scenario_state.json"):
         with state_file.expecting("HELM's scenario state"):
-            for state in state_file.each(state_file.json()["request_states"]):
+            for state in state_file.each(state_file.json(long=["request_states"])["request_states"]):
                 instance, result = state["instance"], state.get("result") or {}
                 perturbation = _perturbation(instance)
                 if perturbation == _ORIGINAL:
@@ -211,7 +212,7 @@ def _scenario_state(file: LogFile) -> tuple[dict[str, dict[str, Any]], dict[tupl
                     details[instance["id"]] = {"hash": hash, "text": instance["input"].get("text")}
                 answer = answers[instance["id"], _trial(state, instance), perturbation]
                 if result.get("completions") and state.get("reference_index") is None:
-                    answer.output = result["completions"][0]["text"]
+                    answer.output = Spooled(result["completions"][0]["text"])
                 answer.times.append(time := parse_time(result.get("request_datetime")))
                 answer.has_undated_replay |= bool(result.get("cached")) and not time
     return details, answers

@@ -23,6 +23,8 @@ _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _BUDGETS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit")
 _CHOICE_OF_QUESTIONS = ("subject", "subjects", "subset", "subsets", "split", "epochs")
+_BY_SAMPLE = ("samples", "reductions.*.samples", "results.sample_reductions.*.samples")
+"""Where a JSON log has an element for each sample. A reduction may quote the whole output."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ def read(files: Sequence[LogFile], options: ReadOptions) -> Iterator[RunBuilder]
 
 def _read_log(file: LogFile) -> tuple[Mapping[str, Any], RunBuilder]:
     if not file.start.startswith(b"PK"):
-        log = file.json()
+        log = file.json(long=_BY_SAMPLE)
         return log["eval"], _run(file, log, log.get("samples") or ())
 
     from evalledger.readers.harness.archive import Archive

@@ -6,11 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from itertools import chain
 from typing import Any
 
 from evalledger.model.notices import note
 from evalledger.model.reading import ReadOptions
+from evalledger.model.spool import Spooled
 from evalledger.readers import limits, params
 from evalledger.readers.files import size_of
 from evalledger.readers.harness import corpus
@@ -203,8 +203,8 @@ def _documents(file: LogFile) -> tuple[str, list[dict[str, Any]]]:
     query = _QUERY.format(", model_response.text AS predictions" if nested else "")
     documents: dict[tuple[str, int], dict[str, Any]] = {}
     repeats: Counter[tuple[str, frozenset[str]]] = Counter()
-    with file.open() as stream, query_parquet(stream, file.origin, query) as (headers, chunks):
-        for values in file.each(chain.from_iterable(chunks)):
+    with file.open() as stream, query_parquet(stream, file.origin, query) as (headers, rows):
+        for values in file.each(rows):
             row = dict(zip(headers, values, strict=True))
             doc = row["doc"] if nested else {**row, "query": row["example"]}
             key = doc.get("task_name") or key
@@ -230,7 +230,7 @@ def _documents(file: LogFile) -> tuple[str, list[dict[str, Any]]]:
                 and outputs
                 and isinstance(outputs[0], str)
             ):
-                document["output"] = outputs[0]
+                document["output"] = Spooled(outputs[0])
         file.origin.meter.reach(file.origin.name, size := size_of(stream), size)
     return key, list(documents.values())
 

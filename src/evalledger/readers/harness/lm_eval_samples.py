@@ -8,6 +8,7 @@ from typing import Any
 
 from evalledger.errors import InputError
 from evalledger.model.notices import note
+from evalledger.model.spool import Spooled
 from evalledger.readers import choices, params
 from evalledger.readers.harness import corpus
 from evalledger.readers.harness.builder import RunBuilder, is_number
@@ -152,7 +153,7 @@ def _details(row: Mapping[str, Any]) -> dict[str, Any]:
         "ranked": _ranked(row),
         "hash": hash,
         "text": next((text for text in texts if isinstance(text, str)), None),
-        "output": output if isinstance(output, str) else None,
+        "output": Spooled(output) if isinstance(output, str) else None,
     }
 
 

@@ -1,7 +1,7 @@
 """One file of a harness's output: a look at its start, then its content within the limits."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,8 @@ from evalledger.errors import InputError
 from evalledger.model.notices import notice
 from evalledger.readers.decoding import DecodedText
 from evalledger.readers.files import BLOCK, open_bytes, peek, unpacked_name
-from evalledger.readers.json_rows import json_lines, parse_json
+from evalledger.readers.json_stream import json_document, json_elements
+from evalledger.readers.json_text import json_lines
 from evalledger.readers.origin import STDIN, Origin
 
 _Item = TypeVar("_Item")
@@ -74,19 +75,24 @@ class LogFile:
         with self.open() as stream, closing(DecodedText(stream, self.origin, self._encoding)) as text:
             yield text
 
-    def json(self) -> Any:
-        """Returns the whole file as one JSON document."""
+    def json(self, *, long: Collection[str] = ()) -> Any:
+        """Returns the whole file as one JSON document.
+
+        `long` names the arrays that may not fit in memory, by paths such as `results.*.samples`. Each of
+        those is not a list, but has a length and can be gone through.
+        """
         with self.text() as text:
-            return parse_json(text.whole().rstrip(), self.origin)
+            if not long:
+                text.check_fits_in_memory()
+            return json_document(text, self.origin, long)
 
     def rows(self) -> Iterator[Any]:
-        """Yields the values of JSON Lines, streamed, or the elements of a JSON array."""
-        if self.head.startswith("["):
-            yield from self.each(self.json())
-            return
+        """Yields the values of JSON Lines or the elements of a JSON array, one at a time."""
+        if is_array := self.head.startswith("["):
+            self.origin.unit = "entry"
         with self.text() as text:
-            for line, row in json_lines(text, self.origin):
-                self.position = line
+            for position, _, row in (json_elements if is_array else json_lines)(text, self.origin):
+                self.position = position
                 yield row
         self.position = None
 

@@ -11,6 +11,7 @@ from typing import Any
 from evalledger.model.logs import Status
 from evalledger.model.notices import note
 from evalledger.model.reading import ReadOptions
+from evalledger.model.spool import Spooled
 from evalledger.readers import params
 from evalledger.readers.harness import corpus
 from evalledger.readers.harness.builder import RATE, RunBuilder, is_number, mean, parse_time
@@ -148,5 +149,5 @@ def _sampling(data: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "hash": text and params.content_hash(text),
         "text": text,
-        "output": output if isinstance(output, str) else None,
+        "output": Spooled(output) if isinstance(output, str) else None,
     }

@@ -25,6 +25,8 @@ from evalledger.readers.harness.promptfoo_matrix import (
 )
 
 _MARK = re.compile(r'"(promptIdx|gradingResult|testPassCount|namedScores|failureReason)"\s*:')
+_RESULTS = ("results", "table.body", "results.results", "results.table.body")
+"""Where each kind of JSON export has its outputs."""
 
 
 def recognises(file: LogFile) -> bool:
@@ -52,7 +54,7 @@ def read(files: Sequence[LogFile], options: ReadOptions) -> Iterator[RunBuilder]
 
 
 def _runs(file: LogFile) -> Iterator[RunBuilder]:
-    document: Mapping[str, Any] = file.json() if "results" in file.keys else {}
+    document: Mapping[str, Any] = file.json(long=_RESULTS) if "results" in file.keys else {}
     # The library writes the inner object alone.
     summary = document["results"] if isinstance(document.get("results"), dict) else document
     config = document.get("config") or {}

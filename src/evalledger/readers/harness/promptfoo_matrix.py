@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalledger.model.spool import Spooled
 from evalledger.readers import params
 from evalledger.readers.delimited import delimited_rows
 from evalledger.readers.harness.logfile import LogFile
@@ -28,7 +29,7 @@ class Cell:
     """Empty after an error."""
     weights: Mapping[str, object]
     category: str | None
-    output: str | None
+    output: Spooled[str] | None
     cost: object
     cached: bool
     """Whether the answer was replayed. A grader's cached verdict does not count."""
@@ -81,7 +82,7 @@ def _cell(row: Mapping[str, Any], order: int, shared: Mapping[str, str]) -> Cell
         scores={} if failed else {"success": row["success"], "score": row.get("score"), **named},
         weights={metric_name(name): each for name, each in (grading.get("namedScoreWeights") or {}).items()},
         category=category if isinstance(category, str) else None,
-        output=None if output is None else _as_text(output),
+        output=None if output is None else Spooled(_as_text(output)),
         cost=row.get("cost"),
         cached=_is_cached(response),
         latency_ms=row.get("latencyMs"),
