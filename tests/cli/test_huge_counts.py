@@ -1,0 +1,66 @@
+"""A count of a billion is refused, unless the work and the memory do not grow with it."""
+
+import sys
+
+import click
+import pytest
+
+from evalledger.cli import main
+from evalledger.cli.app import Exit
+from tests.lab import ids, passes
+
+SCORER = "import sys\nfor line in sys.stdin: print(line.rstrip()[:-1] + ', \"score\": 1}')"
+
+# The rest of each command. A later flag overrides an earlier one.
+COMMANDS = {
+    "compare": "base old --set s",
+    "conformal": "old --set s",
+    "history": "",
+    "judge": "old --set s --draw 5",
+    "next": "h",
+    "plan": "--sd 0.4 --n 100",
+    "questions sample": "--set s",
+    "questions split": "--set s --baseline base",
+    "rank": "--set s",
+    "register": "g --set s --baseline base --candidate c --n 40",
+    "run": f"h -- {sys.executable} scorer.py",
+    "simulate": "",
+    "sql": "'FROM runs'",
+    "tried": "x --set s",
+}
+
+# These only cap something, or enter a formula.
+HARMLESS = {
+    "compare --changed",
+    "history --last",
+    "judge --draw",
+    "next --limit",
+    "plan --n",
+    "plan --samples",
+    "plan --variants",
+    "run --batch-size",
+    "run --retries",
+}
+
+
+def counts(group=main, path=""):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from counts(command, f"{name} ")
+        for each in command.params:
+            if isinstance(each.type, click.types.IntParamType) and each.name != "seed":
+                yield path + name, each.opts[0]
+
+
+@pytest.mark.parametrize(("command", "flag"), list(counts()))
+def test_a_billion(lab, command, flag):
+    lab.log("base", passes(ids(40), 0.5, 1))
+    lab.log("old", passes(ids(40), 0.5, 2))
+    lab.register(n=40, untuned=True)
+    (lab.folder / "scorer.py").write_text(SCORER)
+    own, dashes, program = COMMANDS[command].partition(" -- ")
+    line = f"{command} {own} {flag} {10**9}{dashes}{program}"
+    if f"{command} {flag}" in HARMLESS:
+        assert lab.run(line, exit=None).exit_code not in (Exit.REFUSED, Exit.USAGE)
+    else:
+        assert lab.refusal(line).code in ("bad-value", "set-too-small", "pilot-too-large", "too-few-to-seal")
