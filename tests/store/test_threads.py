@@ -74,9 +74,9 @@ def explore_and_confirm(ledger, number):
         ledger.log(table(passes(questions, rate, 3 * number + seed)), variant=variant, **named)
 
     log(base, ids(60), 0.4, 0)
-    log(new, ids(20), 0.5, 1)
+    log(new, ids(60), 0.5, 1)
     (compared,) = ledger.compare(base, new, **named).results
-    ledger.register(f"h{number}", baseline=base, candidates=better, n=40, **named)
+    ledger.register(f"h{number}", baseline=base, candidates=better, n=40, untuned=True, **named)
     log(better, ledger.next(f"h{number}").questions, 0.7, 2)
     (checked,) = ledger.check(f"h{number}").results
     return compared.gap, compared.ci, checked.outcome, checked.gap, checked.ci
