@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from evalledger.errors import InputError
+from evalledger.model.caching import cached_property
 from evalledger.model.notices import notice
 from evalledger.readers.decoding import DecodedText
 from evalledger.readers.files import BLOCK, open_bytes, peek, unpacked_name

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from evalledger import readers
 from evalledger.errors import InputError
 from evalledger.model import masks
+from evalledger.model.caching import cached_property
 from evalledger.model.logs import RunLog
 from evalledger.store import Snapshot
 
