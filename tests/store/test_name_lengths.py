@@ -68,3 +68,9 @@ def test_a_longer_name_from_an_earlier_release_stays_usable_in_sqlite(lab, monke
         with refuses("stored-name-too-long"):
             old.copy(lab.url)
     assert lab.dump() is None
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_file_name_that_is_too_long_is_refused(lab):
+    with refuses("cannot-read", InputError):
+        lab.api.log(f"{name(300)}.csv")

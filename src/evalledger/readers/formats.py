@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import IO
 
 from evalledger.model.reading import ReadOptions
@@ -46,7 +45,8 @@ def _open_path(
     origin: Origin, options: ReadOptions, or_list: bool, stack: ExitStack
 ) -> Table | list[HarnessRun]:
     tabular = options.format in TABLE_FORMATS
-    if not tabular and Path(origin.name).is_dir():
+    # `Path.is_dir` raises for a name that is too long, which opening it turns into a refusal.
+    if not tabular and os.path.isdir(origin.name):  # noqa: PTH112
         return read_folder(origin, options)
     stream = stack.enter_context(open_bytes(origin))
     if not options.format:
