@@ -37,7 +37,7 @@ class EarlierAnswers:
         order = np.argsort(samples["batch"], kind="stable")
         numbers, starts = np.unique(samples["batch"][order], return_index=True)
         for number, places in zip(numbers.tolist(), np.split(order, starts[1:]), strict=False):
-            if not dating.is_live(batch := self._catalog.batch(number)) or self._dated_early(batch):
+            if not dating.is_live(batch := self._batches[number]) or self._dated_early(batch):
                 is_earlier[places] = self._in_batch(samples[places], batch, self._catalog.runs[batch.run])
         return is_earlier
 
@@ -49,7 +49,7 @@ class EarlierAnswers:
     def taken_on_trust(self, samples: Samples) -> Iterator[Notice]:
         """Warns if some of a fresh baseline's samples equal earlier ones, and no clock says they are new."""
         for number in np.unique(samples["batch"]).tolist() if self._plan.fresh_baseline else ():
-            run = self._catalog.runs[(batch := self._catalog.batch(number)).run]
+            run = self._catalog.runs[(batch := self._batches[number]).run]
             if not dating.is_live(batch) and self._repeated(batch, run, settings={}):
                 yield warning(
                     "fresh-baseline-equals-earlier",
@@ -112,17 +112,19 @@ class EarlierAnswers:
                 yield as_it_was
 
     @cached_property
+    def _batches(self) -> dict[int, rows.Batch]:
+        """The baseline's batches on the plan's set, by number."""
+        runs = self._catalog.runs_of(self._plan.set, self._plan.baseline)
+        return {batch.number: batch for run in runs for batch in run.batches}
+
+    @cached_property
     def _begun_early(self) -> list[RunState]:
         """The runs, in any set, that began before the plan and have at some time been the baseline's."""
         catalog = self._catalog
         baseline = catalog.canonical(self._plan.baseline)
-        runs = {
-            run.name: run
-            for name in (baseline, *catalog.aliases(baseline))
-            for run in catalog.runs_ever_of(name)
-        }
-        early = (run for run in runs.values() if run.batches and self._dated_early(run.batches[0]))
-        return sorted(early, key=lambda run: run.row.entry)
+        names = (baseline, *catalog.aliases(baseline))
+        runs = {run.name: run for name in names for run in catalog.runs_ever_of(name)}
+        return [run for run in runs.values() if run.batches and self._dated_early(run.batches[0])]
 
     @cached_property
     def _counterparts(self) -> dict[str, Counterparts]:

@@ -97,7 +97,7 @@ class Evidence:
     def runs(self, read: pairing.Matched) -> list[RunState]:
         """Lists the runs that these samples came from."""
         numbers = read.batches
-        return [run for run in self._all_runs if any(batch.number in numbers for batch in run.batches)]
+        return [run for run in self.all_runs if any(batch.number in numbers for batch in run.batches)]
 
     def baseline_answers(self, questions: Mask) -> Samples:
         """Selects the baseline's samples that a look at these questions would read, as far as it has them."""
@@ -121,7 +121,7 @@ class Evidence:
         A look counts the tries as of that entry, since later ones cannot have shaped its data.
         """
         entries = self._assigned_at()
-        arrived_at = {batch.number: entry for entry, batch in in_order(self._all_runs)}
+        arrived_at = {batch.number: entry for entry, batch in in_order(self.all_runs)}
         for samples in (self.matched.baseline, self.matched.candidate):
             arrivals = [arrived_at[number] for number in samples["batch"].tolist()]
             np.maximum.at(entries, self.layout.places(samples["question"]), arrivals)
@@ -159,7 +159,8 @@ class Evidence:
         return np.repeat([max([row.entry, *joined]) for row in parts], [len(row.ordinals) for row in parts])
 
     @cached_property
-    def _all_runs(self) -> list[RunState]:
+    def all_runs(self) -> list[RunState]:
+        """The baseline's runs on the set, and then the candidate's."""
         catalog, plan = self.snapshot.catalog, self.hypothesis.plan
         return catalog.runs_of(plan.set, plan.baseline) + catalog.runs_of(plan.set, self.candidate)
 

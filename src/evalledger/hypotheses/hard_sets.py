@@ -162,11 +162,12 @@ def _mostly_failures(earlier: "_Answers") -> Iterator[Notice]:
 
 def _undated_failures(evidence: Evidence, later: Samples) -> Iterator[Notice]:
     """Warns of failures that were logged after the plan, if nothing shows that they were given after it."""
-    catalog = evidence.snapshot.catalog
+    catalog, plan = evidence.snapshot.catalog, evidence.hypothesis.plan
     undated = [
         batch.number
-        for batch in map(catalog.batch, np.unique(later["batch"]).tolist())
-        if not (dating.is_live(batch) or dating.stamp(catalog.runs[batch.run], batch))
+        for run in catalog.runs_of(plan.set, plan.baseline)
+        for batch in run.batches
+        if not (dating.is_live(batch) or dating.stamp(run, batch))
     ]
     if (answers := _Answers(evidence, later[np.isin(later["batch"], undated)])).is_mostly_at_worst():
         yield warning(
@@ -174,7 +175,7 @@ def _undated_failures(evidence: Evidence, later: Samples) -> Iterator[Notice]:
             "{baseline!r} has the worst possible score on {failed:,} of {questions}, and its log does not say"
             " when it ran. {why}",
             "The verdict holds only if those answers were given after the questions were chosen.",
-            baseline=evidence.hypothesis.plan.baseline,
+            baseline=plan.baseline,
             failed=answers.at_worst.bit_count(),
             questions=plural(len(answers.scores.questions), "question"),
             why=_WHY,

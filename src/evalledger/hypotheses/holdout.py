@@ -107,8 +107,8 @@ def _repeated_split(catalog: Catalog, set: str, baseline: str, size: str, seed: 
 
     Once that is spent and the set has gained questions, the same arguments ask for a new holdout.
     """
-    for earlier in reversed(catalog.all(rows.Holdout)):
-        if (earlier.set, earlier.baseline, earlier.size, earlier.seed) == (set, baseline, size, seed):
+    for earlier in reversed(catalog.where(rows.Holdout, set=set)):
+        if (earlier.baseline, earlier.size, earlier.seed) == (baseline, size, seed):
             has_grown = any(row.entry > earlier.entry for row in catalog.where(rows.QuestionSet, name=set))
             return earlier if pool(catalog, set, "holdout") or not has_grown else None
     return None

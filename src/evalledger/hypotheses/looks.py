@@ -116,9 +116,8 @@ def _hidden_by_others(evidence: Evidence) -> list[str]:
     """
     catalog, hypothesis, plan = evidence.snapshot.catalog, evidence.hypothesis, evidence.hypothesis.plan
     own_keys = [hypothesis.key, *(holdout.keys(catalog, plan.set) if plan.split == "holdout" else ())]
-    runs = (run for side in (plan.baseline, evidence.candidate) for run in catalog.runs_of(plan.set, side))
-    has_copies = any(run.name in catalog.copies for run in runs)
-    if not has_copies and all(hide.key in own_keys for hide in catalog.hides.get(plan.set, ())):
+    has_copy = any(run.name in catalog.copies for run in evidence.all_runs)
+    if not has_copy and all(hide.key in own_keys for hide in catalog.hides.get(plan.set, ())):
         return []
     causes = (
         hide.cause

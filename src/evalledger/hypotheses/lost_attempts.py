@@ -120,10 +120,10 @@ class LostAttempts:
 def removed_runs(catalog: Catalog, set: str, variants: Collection[str]) -> Iterator[tuple[int, RunState]]:
     """Yields each run that `void` or `relabel` took from these variants, with the entry that did so."""
     sides = {(set, variant) for variant in variants}
-    for run in catalog.runs_ever_in(set):
+    labels = (label for variant in variants for label in catalog.where(rows.Label, variant=variant))
+    for run in catalog.runs_named(dict.fromkeys(label.run for label in labels if label.set == set)):
         moved_at = 0 if (run.set, run.variant) in sides else run.placed_at
-        removed_at = max(moved_at, run.void.entry if run.void else 0)
-        if removed_at and any((label.set, label.variant) in sides for label in run.labels):
+        if removed_at := max(moved_at, run.void.entry if run.void else 0):
             yield removed_at, run
 
 
