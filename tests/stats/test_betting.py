@@ -7,6 +7,7 @@ import pytest
 import scipy.stats
 
 from evalledger import stats
+from evalledger.stats import _betting, _numerics, sequential
 from tests.stats.cases import noise
 
 
@@ -59,3 +60,52 @@ def test_copies_within_a_cluster_add_no_evidence():
         baseline.repeat(4), candidate.repeat(4), bounds=(0, 1), sd=0.8, clusters=np.arange(60).repeat(4)
     )
     assert copied.interval() == pytest.approx(single.interval(), abs=1e-9)
+
+
+def _scores(kind, n, rng):
+    if kind == "pass/fail":
+        return (rng.random((2, n)) < [[0.6], [0.7]]).astype(float)
+    if kind == "one-sided":
+        return np.zeros(n), np.ones(n)
+    return rng.beta(4, 2, (2, n)) if kind == "fractional" else 0.5 + rng.normal(0, 1e-3, (2, n))
+
+
+@pytest.mark.parametrize("kind", ["pass/fail", "fractional", "nearly equal", "one-sided"])
+@pytest.mark.parametrize("clustered", [False, True])
+@pytest.mark.parametrize(("sd", "horizon"), [(0.5, 3000), (0.002, 3000), (0.5, 10**9)])
+def test_a_guided_search_gives_the_very_limits_that_bisection_does(monkeypatch, kind, clustered, sd, horizon):
+    rng = np.random.default_rng(0)
+    clusters = np.repeat(np.arange(3000), rng.integers(1, 6, 3000))[:3000] if clustered else None
+    sequence = sequential.confidence_sequence(
+        *_scores(kind, 3000, rng), bounds=(0, 1), sd=sd, horizon=horizon, clusters=clusters, largest_cluster=5
+    )
+
+    def intervals():
+        return [sequence.interval(level, n=n) for level in (0.5, 0.95, 1 - 1e-9) for n in (1500, 3000)]
+
+    guided = intervals()
+    monkeypatch.setattr(_betting, "_MANY_KINDS", math.inf)
+    assert guided == intervals()
+
+
+@pytest.mark.parametrize("root", [-2, -1, -0.3, 0, 0.999, 2])
+@pytest.mark.parametrize(
+    ("guess", "slope"), [(0.0, -1.0), (-1.0, -1e-12), (1.0, -1e12), (0.5, 0.0), (9, 3.0)]
+)
+def test_a_poor_guess_does_not_change_a_limit(root, guess, slope):
+    def falling(point):
+        return math.exp(root) - math.exp(point)
+
+    expected = _numerics.last_true(lambda point: falling(point) > 0, -1.0, 1.0)
+    assert _numerics.last_positive(falling, -1.0, 1.0, guess, slope) == expected
+
+
+@pytest.mark.parametrize("alternative", ["greater", "less", "two-sided"])
+def test_p_values_at_some_prefixes_are_those_at_all(alternative):
+    baseline, candidate = np.random.default_rng(0).random((2, 50))
+    sequence = sequential.confidence_sequence(baseline, candidate, bounds=(0, 1), sd=0.3, horizon=50)
+    null = 0.3 if alternative == "less" else -0.3
+    every = sequence.p_values(null, alternative=alternative)
+    assert every[-1] < 0.1
+    some = sequence.p_values(null, alternative=alternative, units=[0, 1, 30, 50])
+    assert some.tolist() == [1.0, every[0], every[29], every[49]]

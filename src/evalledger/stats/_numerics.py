@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import ModuleType
 
 _BISECTIONS = 44  # narrows a bracket to 6e-14 of its width
+_NEWTON_STEPS = 12
 
 
 @functools.cache
@@ -49,6 +50,25 @@ def last_true(holds: Callable[[float], bool], low: float, high: float) -> float:
         else:
             high = middle
     return low
+
+
+def last_positive(
+    falling: Callable[[float], float], low: float, high: float, guess: float, slope: float
+) -> float:
+    """What `last_true` gives for where a falling function is positive, from a guess of that and of its slope.
+
+    Newton's steps, taken among the points that bisection could try, find points on either side of the answer.
+    Bisection then has nothing to try outside them. A poor guess costs time, and changes nothing.
+    """
+    step, below, above = (high - low) / 2**_BISECTIONS, low, high
+    for _ in range(_NEWTON_STEPS if slope < 0 else 0):
+        trial = low + step * math.floor((min(max(guess, below + step), above - step) - low) / step)
+        value = falling(trial)
+        below, above = (trial, above) if value > 0 else (below, trial)
+        if above - below <= step:
+            break
+        guess = trial - value / slope
+    return last_true(lambda point: point <= below or (point < above and falling(point) > 0), low, high)
 
 
 def smooth_root(function: Callable[[float], float], old: float, new: float) -> float:

@@ -29,21 +29,25 @@ class ConfidenceSequence:
     gaps: Floats
     _betting: Betting = field(repr=False)
 
-    def p_values(self, null: float = 0.0, *, alternative: str = "two-sided") -> Floats:
+    def p_values(
+        self, null: float = 0.0, *, alternative: str = "two-sided", units: ArrayLike | None = None
+    ) -> Floats:
         """The p-value at each prefix for a gap of `null`, against "two-sided", "greater" or "less".
 
         A one-sided value is below alpha / 2 just when the interval at 1 - alpha lies on that side of `null`.
+        `units` picks some of the prefixes, by the number of units in each, which may be 0.
         """
         _checks.one_of("alternative", alternative, ("two-sided", "greater", "less"))
         widest = self._betting.radius
         if abs(_checks.finite("null", null)) >= widest:
             raise InputError(f"null must lie strictly between {-widest:g} and {widest:g}, not {null!r}.")
+        seen = np.arange(1, self.sizes.size + 1) if units is None else np.asarray(units, dtype=np.intp)
         if alternative == "greater":
-            return self._betting.running_p_above(null)
-        less = self._betting.negated().running_p_above(-null)
+            return self._betting.running_p_above(null, seen)
+        less = self._betting.negated().running_p_above(-null, seen)
         if alternative == "less":
             return less
-        return np.asarray(np.minimum(1.0, 2 * np.minimum(less, self._betting.running_p_above(null))))
+        return np.asarray(np.minimum(1.0, 2 * np.minimum(less, self._betting.running_p_above(null, seen))))
 
     def interval(self, confidence_level: float = 0.95, *, n: int | None = None) -> tuple[float, float]:
         """The interval at the longest prefix of at most `n` questions; by default, at the last."""
