@@ -10,7 +10,7 @@ import math
 import re
 from pathlib import Path
 
-from evalledger.hypotheses.review import DISAGREES
+from evalledger.hypotheses.review import CANNOT_JUDGE, DISAGREES
 
 # This warning goes on to name the runs that made the questions stale, which the release did not.
 _ADVICE_REWORDED_AFTER = "and counting them does not undo tuning."
@@ -84,8 +84,9 @@ class Recorder:
 
 
 def _without_review(found):
-    """Leaves out the one warning that is added to a recorded verdict. `test_review.py` covers it."""
-    added = [each["message"] for each in found.get("notices", ()) if each["code"] == DISAGREES]
+    """Leaves out the warnings that are added to a recorded verdict. `test_review.py` covers them."""
+    reviews = (DISAGREES, CANNOT_JUDGE)
+    added = [each["message"] for each in found.get("notices", ()) if each["code"] in reviews]
     if added:
         found["warnings"] = [each for each in found["warnings"] if not each.startswith(tuple(added))]
     return found
