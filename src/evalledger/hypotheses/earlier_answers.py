@@ -3,7 +3,7 @@
 Questions may have been chosen by those answers. A plan with a fresh baseline therefore reads none of them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -143,6 +143,15 @@ class EarlierAnswers:
             for samples in content.samples.values():
                 samples["question"] = np.where((found := there[samples["question"]]) < 0, absent, found)
         return overlap(self._stored, run, content, any_version=is_elsewhere, dry_run=False)
+
+
+def open_to_doubt(hypothesis: rows.Hypothesis, batches: Iterable[rows.Batch]) -> Mask:
+    """Gives the questions on which `among` may change its answer though nothing is stated of these batches.
+
+    It compares their answers with others, and what it may compare depends on what is hidden.
+    """
+    since = (batch for batch in batches if batch.entry > hypothesis.entry)
+    return masks.union(batch.questions for batch in since if batch.cached or not dating.is_live(batch))
 
 
 def _before(batch: rows.Batch, run: RunState) -> RunState:

@@ -1,6 +1,7 @@
 """Selects exactly the samples that a plan reads.
 
-No other module of this package may read past the visibility filter. Whatever is computed from these samples
+No other module of this package may read past the visibility filter, but with a reader that this one hands it.
+ Whatever is computed from these samples
 must reach the user only as the result of a planned look.
 """
 
@@ -15,17 +16,18 @@ from numpy.typing import NDArray
 
 from evalledger.hypotheses.earlier_answers import EarlierAnswers
 from evalledger.hypotheses.layout import Layout
+from evalledger.hypotheses.logged_samples import Answered, LoggedSamples, Source
 from evalledger.hypotheses.lost_attempts import LostAttempts, removed_runs
+from evalledger.hypotheses.paired_samples import Inputs, PairedSamples, pair
 from evalledger.metrics import pairing
 from evalledger.metrics.choose import metric_column, metric_mismatch, metrics_of
 from evalledger.model import masks, patterns, rows, vectors
-from evalledger.model.logs import Status
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice
 from evalledger.model.plan import Plan
-from evalledger.model.samples import SAMPLE, Samples, starts
+from evalledger.model.samples import Samples
 from evalledger.runs.importing.fresh_baselines import not_fresh
-from evalledger.store import Catalog, RunState, Snapshot, in_order, unfiltered
+from evalledger.store import Catalog, RunState, Snapshot, unfiltered
 
 SampleKey = tuple[int, int]
 """A question's ordinal, and the number of a sample on that question."""
@@ -65,8 +67,19 @@ class Evidence:
     matched: pairing.Matched
     first_logged: pairing.Matched
     """The same, but with the logged error in the place of each retry."""
-    progress: tuple[Progress, Progress]
-    """The baseline's and the candidate's, in that order."""
+    whole: PairedSamples
+    """What the two have on the whole draw, which `within` leaves as it is."""
+
+    @property
+    def looks(self) -> Sequence[rows.Look]:
+        """The candidate's looks so far."""
+        return self.whole.inputs.looks
+
+    @cached_property
+    def progress(self) -> tuple[Progress, Progress]:
+        """The baseline's and the candidate's, in that order."""
+        inputs, (of_baseline, of_candidate) = self.whole.inputs, self.whole.answered
+        return self._progress(inputs.baseline, of_baseline), self._progress(inputs.candidate, of_candidate)
 
     @cached_property
     def first_attempts(self) -> pairing.Matched:
@@ -101,9 +114,8 @@ class Evidence:
 
     def baseline_answers(self, questions: Mask) -> Samples:
         """Selects the baseline's samples that a look at these questions would read, as far as it has them."""
-        baseline = self.progress[0]
-        logged = _LoggedSamples(self.snapshot, self.hypothesis, baseline.variant, baseline.column, questions)
-        return logged.so_far()
+        read, baseline = functools.partial(unfiltered.samples, self.snapshot), self.whole.inputs.baseline
+        return LoggedSamples(self.snapshot, self.hypothesis, baseline, questions, read).so_far()
 
     def unread_baseline(self) -> list[Notice]:
         """Warns of answers that were logged for a fresh baseline, and do not count as fresh."""
@@ -121,10 +133,9 @@ class Evidence:
         A look counts the tries as of that entry, since later ones cannot have shaped its data.
         """
         entries = self._assigned_at()
-        arrived_at = {batch.number: entry for entry, batch in in_order(self.all_runs)}
-        for samples in (self.matched.baseline, self.matched.candidate):
-            arrivals = [arrived_at[number] for number in samples["batch"].tolist()]
-            np.maximum.at(entries, self.layout.places(samples["question"]), arrivals)
+        inputs, matched = self.whole.inputs, self.matched
+        for source, samples in ((inputs.baseline, matched.baseline), (inputs.candidate, matched.candidate)):
+            np.maximum.at(entries, self.layout.places(samples["question"]), source.arrived_at(samples))
         # Taking a run away lets later samples take the place of its own, which also changes the data.
         set = self.hypothesis.plan.set
         for entry, run in removed_runs(self.snapshot.catalog, set, [each.variant for each in self.progress]):
@@ -139,8 +150,28 @@ class Evidence:
             LostAttempts(self.snapshot.catalog, self.hypothesis, each.variant, each.column, read)
             for each in self.progress
         )
-        return pairing.Matched(
-            *(each.put_back(samples, at_a_look=at_a_look) for each, samples in zip(lost, logged, strict=True))
+        baseline, candidate = (
+            each.put_back(samples, at_a_look=at_a_look) for each, samples in zip(lost, logged, strict=True)
+        )
+        is_as_logged = baseline is logged[0] and candidate is logged[1]
+        return self.first_logged if is_as_logged else pairing.Matched(baseline, candidate)
+
+    def _progress(self, source: Source, answered: Answered) -> Progress:
+        plan, errors = self.hypothesis.plan, answered.errors
+        runs = self.snapshot.catalog.runs_of(plan.set, source.variant)
+        if len(errors):
+            looked_at = masks.union(look.questions for look in self.looks) & answered.complete
+            errors = errors.compress(~masks.holds(looked_at, errors["question"]))
+        return Progress(
+            variant=source.variant,
+            column=source.column,
+            complete=answered.complete,
+            errors=_keys(errors),
+            partial=_keys(answered.partial),
+            set_aside=_keys(answered.set_aside),
+            logged_in_vain=answered.set_aside_since & ~answered.complete,
+            lacks_metric=bool(runs) and not source.column,
+            metric_mismatch=metric_mismatch(plan.metric, runs, source.column),
         )
 
     def _assigned_at(self) -> NDArray[np.int64]:
@@ -169,36 +200,49 @@ def gather(snapshot: Snapshot, hypothesis: rows.Hypothesis, candidates: Sequence
     """Pairs each candidate with the baseline, on the planned number of samples of each drawn question."""
     if not candidates:
         return []
-    catalog, plan, layout = snapshot.catalog, hypothesis.plan, Layout.of(snapshot, hypothesis)
+    catalog, plan, layout = snapshot.catalog, hypothesis.plan, _layout(snapshot, hypothesis)
     baseline, all_looks = catalog.canonical(plan.baseline), catalog.looks_of(hypothesis.name)
-    drawn = catalog.draw(hypothesis.name).questions
-    baseline_by_column: dict[str | None, _LoggedSamples] = {}
+    read, kept = functools.partial(unfiltered.samples, snapshot), unfiltered.workings(snapshot)
+    of_baseline: dict[tuple[str | None, Mask], LoggedSamples] = {}
+
+    def logged(source: Source, questions: Mask) -> LoggedSamples:
+        shared = of_baseline if source.variant == baseline else {}
+        if (key := (source.column, questions)) not in shared:
+            shared[key] = LoggedSamples(snapshot, hypothesis, source, questions, read)
+        return shared[key]
+
     gathered = []
     for candidate in candidates:
         looks = [look for look in all_looks if look.candidate == candidate]
         # Metrics that are logged after the first look, such as labels, must not change what is read.
         at_first_look = catalog.as_of(looks[0].entry) if looks else catalog
-        column = _column(at_first_look, plan, baseline, beside=candidate)
-        if column not in baseline_by_column:
-            baseline_by_column[column] = _LoggedSamples(snapshot, hypothesis, baseline, column, drawn)
-        of_baseline = baseline_by_column[column]
-        of_candidate = _LoggedSamples(
-            snapshot, hypothesis, candidate, _column(at_first_look, plan, candidate, beside=baseline), drawn
+        sources = [
+            Source.of(snapshot, plan.set, variant, _column(at_first_look, plan, variant, beside=other))
+            for variant, other in ((baseline, candidate), (candidate, baseline))
+        ]
+        inputs = Inputs(
+            hypothesis=hypothesis,
+            drawn=layout.drawn,
+            questions=snapshot.questions(plan.set),
+            statements=catalog.statements if plan.fresh_baseline else {},
+            baseline=sources[0],
+            candidate=sources[1],
+            looks=looks,
         )
-        baseline_samples, baseline_first = of_baseline.planned(looks)
-        candidate_samples, candidate_first = of_candidate.planned(looks)
-        # The first version that both answered stands, so revising a question gives no second chance.
-        matched = pairing.match(baseline_samples, candidate_samples, prefer_latest=False)
-        first_logged = matched
-        if baseline_first is not baseline_samples or candidate_first is not candidate_samples:
-            first_logged = pairing.match(baseline_first, candidate_first, prefer_latest=False)
-        looked_at = masks.union(look.questions for look in looks)
-        progress = (
-            of_baseline.progress(baseline_samples, matched.baseline, looked_at),
-            of_candidate.progress(candidate_samples, matched.candidate, looked_at),
+        paired = pair(inputs, logged, kept.get(key := (PairedSamples, hypothesis.name, candidate)))
+        kept.keep(key, paired, paired.size)
+        gathered.append(
+            Evidence(snapshot, hypothesis, layout, candidate, paired.matched, paired.first_logged, paired)
         )
-        gathered.append(Evidence(snapshot, hypothesis, layout, candidate, matched, first_logged, progress))
     return gathered
+
+
+def _layout(snapshot: Snapshot, hypothesis: rows.Hypothesis) -> Layout:
+    """Gives the layout of the last call if it still holds, along with all that it has worked out."""
+    kept, key = unfiltered.workings(snapshot), (Layout, hypothesis.name)
+    layout = Layout.of(snapshot, hypothesis, last=kept.get(key))
+    kept.keep(key, layout, 8 * layout.ordinals.nbytes)
+    return layout
 
 
 def for_baseline(snapshot: Snapshot, hypothesis: rows.Hypothesis) -> Evidence:
@@ -234,6 +278,10 @@ def scores_are_costs(snapshot: Snapshot, run: RunState) -> bool:
     return False
 
 
+def _keys(samples: Samples) -> list[SampleKey]:
+    return list(zip(samples["question"].tolist(), samples["sample"].tolist(), strict=True))
+
+
 def _column(catalog: Catalog, plan: Plan, variant: str, *, beside: str) -> str | None:
     """Finds which of the variant's metrics is the plan's.
 
@@ -246,116 +294,3 @@ def _column(catalog: Catalog, plan: Plan, variant: str, *, beside: str) -> str |
     if not other_metrics or name == "score" or {name, "score"} & {column, *other_metrics}:
         return column
     return None
-
-
-class _LoggedSamples:
-    """Every sample of the plan's metric that one variant has logged on the drawn questions."""
-
-    def __init__(
-        self, snapshot: Snapshot, hypothesis: rows.Hypothesis, variant: str, column: str | None, drawn: Mask
-    ) -> None:
-        catalog, plan = snapshot.catalog, hypothesis.plan
-        runs, is_baseline = catalog.runs_of(plan.set, variant), variant == catalog.canonical(plan.baseline)
-        self._variant, self._column, self._k = variant, column, plan.samples
-        self._lacks_metric = bool(runs) and not column
-        self._metric_mismatch = metric_mismatch(plan.metric, runs, column)
-        self._latest_version = np.array(snapshot.questions(plan.set).versions, dtype=np.int32)
-        # Samples are read oldest first, except the baseline's from before the plan.
-        self._newest_first_before = hypothesis.entry if is_baseline else 0
-
-        arrivals = [(entry, batch) for entry, batch in in_order(runs) if batch.questions & drawn]
-        batches = [batch for _, batch in arrivals]
-        numbers = [batch.number for batch in batches]
-        # By batch number: its place in the order of arrival, and the entry at which it arrived.
-        self._rank, self._entry = np.zeros((2, max(numbers, default=0) + 1), dtype=np.intp)
-        self._rank[numbers], self._entry[numbers] = range(len(numbers)), [entry for entry, _ in arrivals]
-
-        logged = unfiltered.samples(snapshot, batches, column) if column else np.empty(0, SAMPLE)
-        # Versions that were superseded before the plan play no part. The 0 is for questions added since.
-        oldest_version = np.array([*snapshot.questions(plan.set, as_of=hypothesis.entry).versions, 0])
-        is_recent = logged["version"] >= oldest_version.take(logged["question"], mode="clip")
-        logged = logged[masks.holds(drawn, logged["question"]) & is_recent]
-        self._set_aside = logged[:0]
-        if is_baseline and plan.fresh_baseline:
-            is_earlier = EarlierAnswers(snapshot, hypothesis).among(logged)
-            logged, self._set_aside = logged[~is_earlier], logged[is_earlier]
-        # Within a batch samples go by their numbers, since a file may list them in the order of finishing.
-        self._logged = logged[np.lexsort((logged["sample"], self._rank[logged["batch"]]))]
-
-    def planned(self, looks: Sequence[rows.Look]) -> tuple[Samples, Samples]:
-        """Selects the plan's k samples of each version of a question that has that many.
-
-        A look fixes the samples of the questions that it read, so a retry logged after it is left out.
-        The second array has the first attempts at those samples. Without errors it is the first itself.
-        """
-        logged = self._logged
-        for look in looks:
-            if (is_late := self._entry[logged["batch"]] > look.entry).any():
-                logged = logged[~(is_late & masks.holds(look.questions, logged["question"]))]
-        positions, samples = pairing.retries_in_place(logged)
-        older = np.count_nonzero(self._entry[logged["batch"]] < self._newest_first_before)
-        preference = np.where(positions < older, older - 1 - positions, positions)
-        order = np.lexsort((preference, samples["version"], samples["question"]))
-        are_read, came_first = self._first_k(samples := samples[order])
-        read = np.compress(are_read, samples)
-        if not np.any(logged["status"] == Status.ERROR):
-            return read, read
-        return read, logged[positions[order][came_first]]
-
-    def so_far(self) -> Samples:
-        """Selects the planned samples, and those of the questions that are still short of k."""
-        planned = self._of_latest_version(self.planned(())[0])
-        return np.concatenate([planned, self._partial(masks.of(planned["question"]))])
-
-    def progress(self, planned: Samples, paired: Samples, looked_at: Mask) -> Progress:
-        """Works out what the variant has done, and what it should retry.
-
-        A question is complete if it is paired, or is answered in the version that the other side will get.
-        """
-        unpaired = self._of_latest_version(planned[~np.isin(planned["question"], paired["question"])])
-        usable = np.concatenate([paired, unpaired])
-        complete = masks.of(usable["question"])
-        partial = self._partial(complete)
-        errors = np.concatenate(
-            [
-                usable[(usable["status"] == Status.ERROR) & ~masks.holds(looked_at, usable["question"])],
-                partial[partial["status"] == Status.ERROR],
-            ]
-        )
-        logged_since = self._set_aside[self._entry[self._set_aside["batch"]] > self._newest_first_before]
-        return Progress(
-            variant=self._variant,
-            column=self._column,
-            complete=complete,
-            errors=errors[["question", "sample"]].tolist(),
-            partial=partial[["question", "sample"]].tolist(),
-            set_aside=self._set_aside[["question", "sample"]].tolist(),
-            logged_in_vain=masks.of(logged_since["question"]) & ~complete,
-            lacks_metric=self._lacks_metric,
-            metric_mismatch=self._metric_mismatch,
-        )
-
-    def _partial(self, complete: Mask) -> Samples:
-        others = self._logged[~masks.holds(complete, self._logged["question"])]
-        return pairing.without_retried(self._of_latest_version(others))
-
-    def _of_latest_version(self, samples: Samples) -> Samples:
-        return np.compress(samples["version"] == self._latest_version[samples["question"]], samples)
-
-    def _first_k(self, samples: Samples) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Marks the k samples to read in each group that has k, and then the k that came first.
-
-        The samples come grouped by question and version.
-        """
-        k, rank = self._k, self._rank[samples["batch"]]
-        starts_group = starts(samples["question"], samples["version"])
-        group = np.cumsum(starts_group) - 1
-        offsets, sizes = np.flatnonzero(starts_group)[group], np.bincount(group)[group]
-        first = (np.arange(len(samples)) - offsets < k) & (sizes >= k)
-        keep, is_error = first.copy(), samples["status"] == Status.ERROR
-        # A retry from a file that numbers its samples afresh shows up as a spare sample in a later batch.
-        for index in np.flatnonzero(keep & is_error & (sizes > k)).tolist():
-            spare = np.arange(offsets[index] + k, offsets[index] + sizes[index])
-            if len(retries := spare[(rank[spare] > rank[index]) & ~keep[spare] & ~is_error[spare]]):
-                keep[[index, retries[0]]] = False, True
-        return keep, first

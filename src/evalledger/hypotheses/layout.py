@@ -36,14 +36,14 @@ def sizes_of(catalog: Catalog, hypothesis: rows.Hypothesis) -> tuple[int, ...]:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Layout:
     """A plan with its drawn questions, and the sizes at which it looks at them."""
 
     plan: Plan
     level: float
     """Alpha over the registered family size. Bets and futility are tuned to it, and stay so if that rises."""
-    ordinals: NDArray[np.intp]
+    draw: tuple[int, ...]
     """The drawn questions, in order."""
     sizes: tuple[int, ...]
     questions: Questions
@@ -52,18 +52,19 @@ class Layout:
     """The set's questions at that time."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot, hypothesis: rows.Hypothesis) -> Self:
-        """Returns the layout of a registered hypothesis."""
+    def of(cls, snapshot: Snapshot, hypothesis: rows.Hypothesis, *, last: Self | None = None) -> Self:
+        """Returns the layout of a registered hypothesis, which is the `last` one if nothing has changed."""
         plan, draw = hypothesis.plan, snapshot.catalog.draw(hypothesis.name)
         questions = snapshot.questions(plan.set, as_of=draw.entry or hypothesis.entry)
-        return cls(
+        layout = cls(
             plan=plan,
             level=plan.alpha / hypothesis.family_size,
-            ordinals=np.array(draw.ordinals, dtype=np.intp),
+            draw=draw.ordinals,
             sizes=sizes_of(snapshot.catalog, hypothesis),
             questions=questions,
             members=snapshot.catalog.sets.get(plan.set, 0) & ((1 << len(questions.ids)) - 1),
         )
+        return last if last is not None and last == layout else layout
 
     @classmethod
     def of_labels(
@@ -102,7 +103,7 @@ class Layout:
         return cls(
             plan=plan,
             level=plan.alpha / family_size,
-            ordinals=ordinals,
+            draw=tuple(range(len(ordinals))),
             sizes=planned_sizes(plan.looks, ends),
             questions=questions,
             members=masks.of(ordinals),
@@ -126,6 +127,16 @@ class Layout:
         return pairs.take(np.argsort(places) if clusters is None else np.lexsort((places, clusters)))
 
     @cached_property
+    def ordinals(self) -> NDArray[np.intp]:
+        """The drawn questions, in order, as an array."""
+        return np.array(self.draw, dtype=np.intp)
+
+    @cached_property
+    def drawn(self) -> Mask:
+        """The drawn questions, as a mask."""
+        return masks.of(self.ordinals)
+
+    @cached_property
     def ends(self) -> NDArray[np.intp]:
         """The prefix sizes that end with a whole cluster."""
         return _ends(self._labels, len(self.ordinals))
@@ -135,13 +146,13 @@ class Layout:
         """The sizes of all the set's clusters, since a draw can miss the few large ones. None without any."""
         if self._labels is None:
             return None
-        among = self.members | masks.of(self.ordinals)
+        among = self.members | self.drawn
         return tuple(sorted(map(len, order.units(self.questions, among, clusters=True))))
 
     @property
     def largest_cluster(self) -> int | None:
         """The size of the largest cluster that could have been drawn, if there are clusters."""
-        return max(self.cluster_sizes) if self.cluster_sizes else None
+        return self.cluster_sizes[-1] if self.cluster_sizes else None
 
     @cached_property
     def _labels(self) -> NDArray[np.intp] | None:

@@ -7,11 +7,11 @@ import functools
 from collections.abc import Callable, Iterator
 
 from evalledger import tries
-from evalledger.hypotheses import holdout
+from evalledger.hypotheses import holdout, stored_looks
 from evalledger.hypotheses.evidence import Evidence
 from evalledger.hypotheses.methods import CandidateData, method_for
 from evalledger.hypotheses.provenance import provenance
-from evalledger.hypotheses.verdict import CandidateVerdict, Step
+from evalledger.hypotheses.stored_looks import size_reached
 from evalledger.metrics.kinds import kind_of
 from evalledger.model import rows
 from evalledger.model.notices import Notice, warning
@@ -21,12 +21,13 @@ from evalledger.store import hiding
 
 def next_size(evidence: Evidence) -> int:
     """Returns the number of questions that the candidate's next look waits for."""
-    return method_for(evidence.hypothesis.plan).next_size(evidence.layout, _path(evidence))
+    return method_for(evidence.hypothesis.plan).next_size(evidence.layout, size_reached(evidence.looks))
 
 
 def is_due(evidence: Evidence) -> bool:
     """Whether `check` would take a look. No score bears on this."""
-    size = method_for(evidence.hypothesis.plan).due_size(evidence.layout, _path(evidence), evidence.prefix)
+    method = method_for(evidence.hypothesis.plan)
+    size = method.due_size(evidence.layout, size_reached(evidence.looks), evidence.prefix)
     return size is not None and not any(_obstacles(evidence))
 
 
@@ -34,7 +35,7 @@ def due(evidence: Evidence) -> Iterator[rows.Look]:
     """Takes the looks that the data have reached, in order, up to the first that ends the candidacy."""
     if not is_due(evidence):
         return
-    plan, earlier = evidence.hypothesis.plan, _path(evidence)
+    plan, earlier = evidence.hypothesis.plan, stored_looks.path(evidence.looks)
     data = candidate_data(evidence)
     for stage, (read, result) in enumerate(method_for(plan).take_looks(data, earlier), len(earlier) + 1):
         assert result.family_size is not None
@@ -47,7 +48,7 @@ def due(evidence: Evidence) -> Iterator[rows.Look]:
             questions=read.questions,
             runs=tuple(run.name for run in evidence.runs(read)),
             family_size=result.family_size,
-            result=result.to_json(),
+            result=stored_looks.to_json(result, plan),
             hypothesis=evidence.hypothesis.name,
             stage=stage,
             outcome=result.outcome,
@@ -63,6 +64,9 @@ def candidate_data(evidence: Evidence) -> CandidateData:
         first_attempts=evidence.first_attempts,
         complete=evidence.prefix,
         family_size=_family_sizes(evidence),
+        stale=functools.cache(
+            lambda: tries.stale(evidence.snapshot, evidence.hypothesis, evidence.candidate)
+        ),
         provenance=functools.partial(provenance, evidence),
     )
 
@@ -136,20 +140,10 @@ def _family_sizes(evidence: Evidence) -> Callable[[int], int]:
     The size never falls below that of an earlier look.
     """
     catalog = evidence.snapshot.catalog
-    least = max((look.family_size for look in _recorded(evidence)), default=0)
+    least = max((look.family_size for look in evidence.looks), default=0)
 
     @functools.cache
     def as_of(entry: int) -> int:
         return max(least, tries.family_size_at(catalog, evidence.hypothesis, entry))
 
     return lambda size: as_of(int(evidence.completed_at[size - 1]))
-
-
-def _recorded(evidence: Evidence) -> list[rows.Look]:
-    looks = evidence.snapshot.catalog.looks_of(evidence.hypothesis.name)
-    return [look for look in looks if look.candidate == evidence.candidate]
-
-
-def _path(evidence: Evidence) -> tuple[Step, ...]:
-    looks = _recorded(evidence)
-    return CandidateVerdict.from_json(looks[-1].result).path if looks else ()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalledger import tries
 from evalledger.analyses.selection import Side
 from evalledger.hypotheses import dependence, hard_sets
 from evalledger.hypotheses.earlier_answers import EarlierAnswers
@@ -21,8 +20,7 @@ def provenance(evidence: Evidence, read: Matched) -> Provenance:
     hypothesis, plan, runs = evidence.hypothesis, evidence.hypothesis.plan, evidence.runs(read)
     baseline, candidate = evidence.progress
     questions, ordinals = evidence.snapshot.questions(plan.set), read.baseline["question"]
-    revised = read.baseline["version"] < np.array(questions.versions)[ordinals]
-    stale = tries.stale(evidence.snapshot, hypothesis, evidence.candidate) & read.questions
+    revised = read.baseline["version"] < questions.version_array[ordinals]
     clustered = (
         [] if evidence.layout.cluster_sizes else [q for q in ordinals.tolist() if questions.clusters[q]]
     )
@@ -32,7 +30,6 @@ def provenance(evidence: Evidence, read: Matched) -> Provenance:
     unclustered = dependence.doubts(questions, evidence.layout, distinct)
     on_trust = EarlierAnswers(evidence.snapshot, hypothesis).taken_on_trust(read.baseline)
     return Provenance(
-        stale_questions=stale.bit_count(),
         early_runs=tuple(signs.run for signs in ages if signs.began_before),
         relabelled_runs=tuple(
             (run.name, run.labels[0].variant)

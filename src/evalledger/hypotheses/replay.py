@@ -36,11 +36,14 @@ def mismatch(snapshot: Snapshot) -> str | None:
 
 def _agree(was: rows.Look, now: rows.Look) -> bool:
     same_decision = all(getattr(was, key) == getattr(now, key) for key in _EXACT)
-    return same_decision and all(map(_close, _figures(was), _figures(now)))
+    pairs = itertools.zip_longest(_figures(was), _figures(now))
+    return same_decision and all(itertools.starmap(_close, pairs))
 
 
 def _figures(look: rows.Look) -> list[float | None]:
-    return [look.result["gap"], *(look.result["ci_adjusted"] or (None, None))]
+    """Lists the gap and the interval of the look, and then of its own step, which later results repeat."""
+    parts = (look.result, *look.result["path"][-1:])
+    return [figure for part in parts for figure in (part["gap"], *(part["ci_adjusted"] or (None, None)))]
 
 
 def _close(old: float | None, new: float | None) -> bool:

@@ -6,8 +6,6 @@ It judges only the samples that the look read. It records nothing, and so it quo
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from evalledger.hypotheses import arrival, evidence, looks
 from evalledger.hypotheses.methods import latest_method, method_for
 from evalledger.hypotheses.methods.shared.notices import about_retries
@@ -83,11 +81,10 @@ def _by_latest_method(snapshot: Snapshot, hypothesis: rows.Hypothesis, look: row
 
 def _in_latest_order(then: evidence.Evidence) -> evidence.Evidence:
     """Puts a draw that followed the order of arrival in the order that its plan's version gives."""
-    drawn = then.layout.ordinals.tolist()
+    drawn = then.layout.draw
     arrived = arrival.arrived(then.snapshot, then.hypothesis, masks.of(drawn))
     # A question stays in the draw even if the run that brought it has since been moved away.
-    ordinals = np.array(list(dict.fromkeys([*arrived, *drawn])), dtype=np.intp)
-    return replace(then, layout=replace(then.layout, ordinals=ordinals))
+    return replace(then, layout=replace(then.layout, draw=tuple(dict.fromkeys([*arrived, *drawn]))))
 
 
 def _why_not(result: CandidateVerdict, look: rows.Look, *, reordered: bool) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalledger import tries
 from evalledger.errors import NotFoundError
-from evalledger.hypotheses import dependence, evidence, looks
+from evalledger.hypotheses import dependence, evidence, looks, stored_looks
 from evalledger.hypotheses.evidence import Evidence, Progress
 from evalledger.hypotheses.layout import sizes_of
 from evalledger.hypotheses.methods import method_for
@@ -130,7 +130,7 @@ def on_record(
             candidate=name, outcome=candidacy.outcome, fresh_questions=not stale, stale_questions=stale
         )
     look = candidacy.looks[-1]
-    recorded = CandidateVerdict.from_json(look.result)
+    recorded = stored_looks.latest_result(candidacy.looks)
     result = replace(
         recorded,
         outcome=candidacy.outcome,

@@ -1,5 +1,6 @@
 """Chooses the logged metric on which variants are compared, and works out its scale."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -56,7 +57,8 @@ def metric_mismatch(metric: Metric, runs: Iterable[RunState], column: str | None
     if column is None:
         return None
     for run in runs:
-        for logged in (_metric_of(column, facts) for facts in _facts([run], column)):
+        for facts, _ in itertools.groupby(_facts([run], column)):  # Most batches say the same.
+            logged = _metric_of(column, facts)
             if (logged.corpus, logged.details) != (metric.corpus, metric.details):
                 found, expected = kind_of(logged).description, kind_of(metric).description
                 return f"{column!r} of {run.variant!r} is {found}, not {expected}"

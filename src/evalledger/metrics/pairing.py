@@ -13,7 +13,7 @@ from evalledger.model import masks, vectors
 from evalledger.model.logs import Status
 from evalledger.model.masks import Mask
 from evalledger.model.metrics import Metric
-from evalledger.model.samples import Samples, starts, version_keys
+from evalledger.model.samples import Samples, batch_numbers, starts, version_keys
 from evalledger.model.words import FailurePolicy
 
 
@@ -31,7 +31,7 @@ class Matched:
     @property
     def batches(self) -> set[int]:
         """The numbers of the batches that the samples came from."""
-        return set(np.union1d(self.baseline["batch"], self.candidate["batch"]).tolist())
+        return {*batch_numbers(self.baseline), *batch_numbers(self.candidate)}
 
     @property
     def failures(self) -> tuple[int, int]:
@@ -47,7 +47,10 @@ class Matched:
 
     def within(self, questions: Mask) -> "Matched":
         return Matched(
-            *(side[masks.holds(questions, side["question"])] for side in (self.baseline, self.candidate))
+            *(
+                side.compress(masks.holds(questions, side["question"]))
+                for side in (self.baseline, self.candidate)
+            )
         )
 
     def pairs(
@@ -68,6 +71,8 @@ class Matched:
                 differing=differing,
                 metric=metric.name,
             )
+        if np.array_equal(first.questions, second.questions):
+            return Pairs(first, second)
         _, in_first, in_second = np.intersect1d(first.questions, second.questions, True, return_indices=True)
         return Pairs(first.take(in_first), second.take(in_second))
 
@@ -75,7 +80,7 @@ class Matched:
 def _replaced(first_attempts: Samples, standing: Samples) -> int:
     """Counts the errors among the first attempts that are not among the standing samples."""
     tried, stand = (
-        set(each[each["status"] == Status.ERROR][["batch", "position"]].tolist())
+        set(each.compress(each["status"] == Status.ERROR)[["batch", "position"]].tolist())
         for each in (first_attempts, standing)
     )
     return len(tried - stand)

@@ -17,6 +17,7 @@ Rule = Literal[
     "relabelling-keeps-rivals",
     "related-questions-need-clusters",
     "lost-attempts-count",
+    "pending-looks-store-one-step",
 ]
 
 FIRST_VERSION: dict[Rule, int] = {
@@ -40,4 +41,6 @@ FIRST_VERSION: dict[Rule, int] = {
     "related-questions-need-clusters": 2,
     # An answer is a retry if it follows a crash of `run`'s scorer, or a failure in a run that was voided.
     "lost-attempts-count": 2,
+    # A look that leaves its candidate pending does not store the steps of the looks before it again.
+    "pending-looks-store-one-step": 2,
 }

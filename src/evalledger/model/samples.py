@@ -69,6 +69,12 @@ def version_keys(samples: Samples) -> NDArray[np.int64]:
     return keys
 
 
+def batch_numbers(samples: Samples) -> list[int]:
+    """The numbers of the batches that the samples came from, ascending."""
+    numbers: list[int] = masks.members(masks.of(samples["batch"])).tolist()
+    return numbers
+
+
 def starts(*keys: NDArray[np.generic]) -> NDArray[np.bool_]:
     """In sorted arrays, where each stretch of equal keys begins."""
     first = np.zeros(len(keys[0]), dtype=bool)

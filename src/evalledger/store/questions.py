@@ -52,6 +52,11 @@ class Questions:
         return later
 
     @cached_property
+    def version_array(self) -> NDArray[np.int32]:
+        """The latest versions, as an array."""
+        return np.array(self.versions, dtype=np.int32)
+
+    @cached_property
     def ordinals(self) -> dict[str, int]:
         """Each question's ordinal, by id."""
         return {id: ordinal for ordinal, id in enumerate(self.ids)}

@@ -3,14 +3,14 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from evalledger.store.questions import Questions
 
 V = TypeVar("V")
 
 
-class _Latest(Generic[V]):
+class Latest(Generic[V]):
     """Values up to a total size, of which the one that was stored longest ago goes first."""
 
     def __init__(self, capacity: int) -> None:
@@ -37,7 +37,9 @@ class Recent:
     """What one open store has lately read. Each key holds a hash, as the store may be put back to a copy."""
 
     def __init__(self) -> None:
-        self.questions = _Latest[Questions](capacity=500_000)
+        self.questions = Latest[Questions](capacity=500_000)
         """A set's questions, by its name and the hash of the entry that last changed it. Sized in rows."""
-        self.samples = _Latest[bytes](capacity=32 << 20)
+        self.samples = Latest[bytes](capacity=32 << 20)
         """A batch's samples on a metric without vectors, by its number, its digest and the metric."""
+        self.workings = Latest[Any](capacity=64 << 20)
+        """What plans have worked out from samples. Whoever takes a value checks that it still holds."""

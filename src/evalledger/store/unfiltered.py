@@ -17,6 +17,7 @@ from evalledger.model.outputs import NO_OUTPUTS, Outputs
 from evalledger.model.samples import SAMPLE, Content, Samples
 from evalledger.model.spool import TextWriter
 from evalledger.store import paging, schema
+from evalledger.store.recent import Latest
 from evalledger.store.snapshot import Snapshot
 
 _BATCHES_PER_QUERY = 500  # Databases limit the number of parameters in a statement.
@@ -32,6 +33,11 @@ def samples(snapshot: Snapshot, batches: Sequence[rows.Batch], metric: str) -> S
     if any("kind" in batch.metrics[metric] for batch in batches):
         return _with_vectors(snapshot, [batch.number for batch in batches], metric)
     return _without_vectors(snapshot, batches, metric)
+
+
+def workings(snapshot: Snapshot) -> Latest[Any]:
+    """Gives a place, sized in bytes, to keep what was worked out from samples while the store is open."""
+    return snapshot.recent.workings
 
 
 def _without_vectors(snapshot: Snapshot, batches: Sequence[rows.Batch], metric: str) -> Samples:

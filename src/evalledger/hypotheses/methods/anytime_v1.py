@@ -1,6 +1,6 @@
 """The anytime design, version 1: look as often as you like. Its figures must never change."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,8 +50,8 @@ class AnytimeV1(MethodV1):
         """There is none, since the betting interval holds for any bounded scores."""
         return iter(())
 
-    def due_size(self, layout: Layout, earlier: Sequence[Step], complete: int) -> int | None:
-        sizes = _new_sizes(layout, earlier, complete)
+    def due_size(self, layout: Layout, reached: int, complete: int) -> int | None:
+        sizes = _new_sizes(layout, reached, complete)
         return int(sizes[-1]) if len(sizes) else None
 
     def take_look(self, data: CandidateData, size: int, earlier: tuple[Step, ...]) -> TakenLook:
@@ -88,9 +88,9 @@ class AnytimeSizingV1(SizingV1):
         return self.assumed.margin is not None
 
 
-def _new_sizes(layout: Layout, earlier: Sequence[Step], largest: int) -> NDArray[np.intp]:
+def _new_sizes(layout: Layout, reached: int, largest: int) -> NDArray[np.intp]:
     """Returns the sizes since the latest look, up to `largest`, that end with a whole cluster."""
-    return layout.ends[(layout.ends > size_reached(earlier)) & (layout.ends <= largest)]
+    return layout.ends[slice(*np.searchsorted(layout.ends, [reached, largest], side="right"))]
 
 
 def _first_crossing(decision: Decision, data: CandidateData) -> int:
@@ -99,7 +99,7 @@ def _first_crossing(decision: Decision, data: CandidateData) -> int:
     Each prefix is judged at its own family size, so it does not matter when `check` is called.
     """
     stage = decision.stage
-    sizes = _new_sizes(stage.layout, stage.earlier, stage.size)
+    sizes = _new_sizes(stage.layout, size_reached(stage.earlier), stage.size)
 
     def p_for(condition: Condition) -> NDArray[np.float64]:
         p = condition.criterion.p_for(_tails(condition, stage, sizes))
@@ -123,4 +123,4 @@ def _tails(condition: Condition, stage: Stage, sizes: NDArray[np.intp]) -> Tail:
         return lambda null, alternative: np.ones(len(sizes))
     unit_ends = stage.layout.places(condition.pairs.questions)[sequence.sizes - 1] + 1
     units = np.searchsorted(unit_ends, sizes, side="right")
-    return lambda null, alternative: np.append(1.0, sequence.p_values(null, alternative=alternative))[units]
+    return lambda null, alternative: sequence.p_values(null, alternative=alternative, units=units)

@@ -68,6 +68,7 @@ def judge_arrays(
         first_attempts=first_attempts,
         complete=n,
         family_size=lambda size: family_size,
+        stale=lambda: 0,
         provenance=lambda read: Provenance(),
         outcome_only=outcome_only,
     )

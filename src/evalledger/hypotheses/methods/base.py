@@ -27,8 +27,6 @@ TestNamer = Callable[[Iterable[str | None]], str]
 class Provenance:
     """What the ledger knows about the samples that a look read, apart from their scores."""
 
-    stale_questions: int = 0
-    """How many of the questions earlier tries had results on."""
     early_runs: tuple[str, ...] = ()
     """The candidate's runs that began before the plan."""
     relabelled_runs: tuple[tuple[str, str], ...] = ()
@@ -61,8 +59,10 @@ class CandidateData:
     """How many questions from the start of the draw both sides have answered."""
     family_size: Callable[[int], int]
     """Gives the family size for a look at so many questions."""
+    stale: Callable[[], Mask]
+    """Gives the questions on which earlier tries had results."""
     provenance: Callable[[Matched], Provenance]
-    """Describes the samples that a look read."""
+    """Describes the samples that a look read. Only a look that ends the candidacy asks."""
     outcome_only: bool = False
     """Whether to leave out the p-values, warnings and other figures that do not bear on the outcome."""
 
@@ -139,13 +139,13 @@ class Method(ABC):
     def obstacles(self, layout: Layout) -> Iterator[Notice]:
         """Says why no look can be taken on a draw that changed after registration."""
 
-    def next_size(self, layout: Layout, earlier: Sequence[Step]) -> int:
-        """Returns the number of questions that the next look waits for."""
-        return next(size for size in layout.sizes if size > size_reached(earlier))
+    def next_size(self, layout: Layout, reached: int) -> int:
+        """Returns the number of questions that the next look waits for, after one at `reached`."""
+        return next(size for size in layout.sizes if size > reached)
 
-    def due_size(self, layout: Layout, earlier: Sequence[Step], complete: int) -> int | None:
+    def due_size(self, layout: Layout, reached: int, complete: int) -> int | None:
         """Returns the size of a look that the first `complete` questions allow. No score bears on it."""
-        return size if (size := self.next_size(layout, earlier)) <= complete else None
+        return size if (size := self.next_size(layout, reached)) <= complete else None
 
     @abstractmethod
     def take_look(self, data: CandidateData, size: int, earlier: tuple[Step, ...]) -> TakenLook:
@@ -153,7 +153,7 @@ class Method(ABC):
 
     def take_looks(self, data: CandidateData, earlier: tuple[Step, ...] = ()) -> Iterator[TakenLook]:
         """Takes each look that is due, in order, up to the first that ends the candidacy."""
-        while size := self.due_size(data.layout, earlier, data.complete):
+        while size := self.due_size(data.layout, size_reached(earlier), data.complete):
             look = self.take_look(data, size, earlier)
             yield look
             if look.result.outcome != "pending":

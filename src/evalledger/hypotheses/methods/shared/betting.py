@@ -66,7 +66,10 @@ class BettingInference(Inference):
     def _p_for(self, criterion: Criterion) -> float | None:
         if (sequence := self._sequence) is None:
             return None
-        return float(criterion.p_for(lambda null, side: sequence.p_values(null, alternative=side)[-1]))
+        every = [len(sequence.sizes)]
+        return float(
+            criterion.p_for(lambda null, side: sequence.p_values(null, alternative=side, units=every)[0])
+        )
 
     def _interval(self, alpha: float) -> Interval | None:
         return None if self._sequence is None else self._sequence.interval(1 - alpha)

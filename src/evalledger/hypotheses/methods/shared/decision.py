@@ -76,7 +76,10 @@ class Decision:
     def __init__(self, method: "MethodV1", data: CandidateData, size: int, earlier: tuple[Step, ...]) -> None:
         self._method, self._data, self._layout, self._plan = method, data, data.layout, data.layout.plan
         self.claim = Criterion.of_claim(self._plan)
-        self._read = data.samples.within(data.layout.prefix(size))
+        self._questions = data.layout.prefix(size)
+        self._read = first_attempts = data.samples.within(self._questions)
+        if data.first_attempts is not data.samples:
+            first_attempts = data.first_attempts.within(self._questions)
         self._out_of_bounds = [
             _breaks_bounds(side, self._plan.metric) for side in (self._read.baseline, self._read.candidate)
         ]
@@ -88,7 +91,7 @@ class Decision:
             size=size,
             metric=self._metric,
             standing=self._read,
-            first_attempts=data.first_attempts.within(data.layout.prefix(size)),
+            first_attempts=first_attempts,
         )
         self._pairs = self._pairs_under(self._plan.failures)
         scores = [self._pairs.baseline.values, self._pairs.candidate.values]
@@ -98,7 +101,7 @@ class Decision:
             family_size=data.family_size(size),
             earlier=earlier,
             metric=self._metric,
-            zero_or_one=self._plan.samples == 1 and bool(np.isin(scores, (0, 1)).all()),
+            zero_or_one=self._plan.samples == 1 and all(((each == 0) | (each == 1)).all() for each in scores),
         )
 
     @property
@@ -124,8 +127,8 @@ class Decision:
         main, gates = planned[0].inference, tuple(map(_gate, planned[1:]))
         claim = next((way for way in self.ways_to_hold if way.holds(main.interval)), self.claim)
         others = self._findings(self.under_other_readings(claim))
-        provenance, ruling = self._data.provenance(self._read), self._rule(planned, others, gates)
-        if ruling.outcome == "supported" and (doubts := " ".join(self._doubts(provenance))):
+        ruling = self._rule(planned, others, gates)
+        if ruling.outcome == "supported" and (doubts := " ".join(self._doubts())):
             ruling = Ruling("provisional", doubts)
         retries = self._read.retries(self._answers.first_attempts)
         result = CandidateVerdict(
@@ -138,20 +141,18 @@ class Decision:
             candidate_failures=self._read.failures[1],
             baseline_retried=retries[0],
             retried=retries[1],
-            fresh_questions=not provenance.stale_questions,
-            stale_questions=provenance.stale_questions,
+            fresh_questions=not self._stale_questions,
+            stale_questions=self._stale_questions,
             family_size=self.stage.family_size,
             gates=gates,
             readings=tuple(_reading_results(others)),
             path=main.path(self._pairs.gap),
         )
         if not self._data.outcome_only:
-            result = self._with_figures(result, [each.inference for each in planned + others], provenance)
+            result = self._with_figures(result, [each.inference for each in planned + others])
         return TakenLook(self._read, result)
 
-    def _with_figures(
-        self, result: CandidateVerdict, inferences: list[Inference], provenance: Provenance
-    ) -> CandidateVerdict:
+    def _with_figures(self, result: CandidateVerdict, inferences: list[Inference]) -> CandidateVerdict:
         """Adds the means, the p-values, the detectable effect and the warnings."""
         plan, main, test = self._plan, inferences[0], self._usual_test(self._pairs)
         usual = figures.measure(
@@ -171,7 +172,15 @@ class Decision:
         if main.interval != usual.ci_adjusted:
             result = replace(result, mde=figures.detectable_by_interval(main.interval, test, plan.power))
         result = main.fill_in(result)
-        return result if result.outcome == "pending" else self._finished(result, inferences, test, provenance)
+        return result if result.outcome == "pending" else self._finished(result, inferences, test)
+
+    @cached_property
+    def _provenance(self) -> Provenance:
+        return self._data.provenance(self._read)
+
+    @cached_property
+    def _stale_questions(self) -> int:
+        return (self._data.stale() & self._questions).bit_count()
 
     @cached_property
     def _readings(self) -> list[Reading]:
@@ -221,25 +230,24 @@ class Decision:
             return "inconclusive"
         return "futile" if inferences[0].is_futile else "pending"
 
-    def _doubts(self, provenance: Provenance) -> Iterator[str]:
+    def _doubts(self) -> Iterator[str]:
         """Says why a claim that holds is only provisional."""
-        for run in provenance.early_runs:
+        for run in self._provenance.early_runs:
             yield f"Its run {run!r} began before the plan was registered."
-        if (stale := provenance.stale_questions) and not self._plan.untuned:
+        if (stale := self._stale_questions) and not self._plan.untuned:
             yield (
                 f"Earlier tries had results on {stale:,} of its questions, so it may have been tuned on them."
             )
-        yield from provenance.doubts
+        yield from self._provenance.doubts
 
     def _finished(
         self,
         result: CandidateVerdict,
         inferences: list[Inference],
         test: stats.PairedResult,
-        provenance: Provenance,
     ) -> CandidateVerdict:
         """Adds what is only worth saying, or only safe to say, once the candidate's scores are released."""
-        holds = result.outcome in ("supported", "provisional")
+        holds, provenance = result.outcome in ("supported", "provisional"), self._provenance
         result = replace(
             result,
             largest_family=self._largest_family(inferences) if holds else None,
