@@ -79,7 +79,7 @@ class Family:
     size: int = 0
     """The number of comparisons to correct for."""
     other_tries: Callable[[], int] = lambda: 0
-    """Counts the tries on the same questions in other experiments. That is slow, so it waits to be called."""
+    """Counts the tries on the same questions in other experiments. Few results need that number."""
     requested_experiment: str | None = None
 
     def row(self, look: PendingLook, details: Details, clusters_ignored: bool) -> rows.Look:
@@ -107,8 +107,9 @@ def count_tries(
     catalog, questions = draft.catalog.extended(added), masks.union(look.questions for look in added)
 
     def count(among: Sequence[str] | None) -> int:
-        on_record = tries.count(catalog, added[0].set, among, added[0].baseline or None, questions)
-        return max(len(added), len(on_record))
+        return max(
+            len(added), tries.number(catalog, added[0].set, among, added[0].baseline or None, questions)
+        )
 
     total = count(counted_in)
     return Family(

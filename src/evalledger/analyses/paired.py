@@ -58,7 +58,9 @@ class PairedAnalysis(Analysis[OptionsT, PairedT, ResultT]):
 
     def choose_set(self, catalog: Catalog, names: Sequence[str]) -> str:
         patterns = [name for name in names if selection.is_pattern(catalog, name)]
-        matches = [name for name in catalog.variants if patterns and catalog.answers_to(name, patterns)]
+        matches = (
+            [name for name in catalog.variants if catalog.answers_to(name, patterns)] if patterns else []
+        )
         return super().choose_set(catalog, [*(name for name in names if name not in patterns), *matches])
 
     def select(self, scope: Scope) -> PairedT:

@@ -13,7 +13,7 @@ from evalledger.model import masks, rows
 from evalledger.model.masks import Mask
 from evalledger.model.plan import Plan
 from evalledger.store import Catalog, Questions, Snapshot
-from evalledger.tries.standing import standing
+from evalledger.tries.standing import still_open
 
 _LATEST_PLANS = 16  # Cancelled jobs leave plans open without end, and each one avoided takes time.
 
@@ -25,13 +25,8 @@ def arranged(snapshot: Snapshot, plan: Plan, entry: rows.Entry, tiers: Sequence[
     are avoided too, unless the user gave the seed: unrelated work must not change what that seed draws.
     """
     catalog, questions = snapshot.catalog, snapshot.questions(plan.set)
-    open_plans = [
-        each
-        for each in catalog.hypotheses_on(plan.set)
-        if each.plan.split == plan.split
-        and catalog.draw(each.name).ordinals
-        and not standing(catalog, each).ended
-    ]
+    on_split = (each for each in catalog.hypotheses_on(plan.set) if each.plan.split == plan.split)
+    open_plans = [each for each in still_open(catalog, on_split) if catalog.draw(each.name).ordinals]
     rivals = [each for each in open_plans if _make_each_other_stale(plan, each.plan)]
     seed_is_default = plan.seed == default_seed(catalog, plan, entry.author, entry.seq)
     avoided = (open_plans if seed_is_default else rivals)[-_LATEST_PLANS:]
@@ -52,7 +47,7 @@ def arranged(snapshot: Snapshot, plan: Plan, entry: rows.Entry, tiers: Sequence[
 
 def last_change(catalog: Catalog, set: str) -> int:
     """Gives the latest entry that changed the set's questions. An older draw is a sample of another set."""
-    return max((row.entry for row in catalog.all(rows.QuestionSet) if row.name == set), default=0)
+    return max((row.entry for row in catalog.where(rows.QuestionSet, name=set)), default=0)
 
 
 def _make_each_other_stale(plan: Plan, other: Plan) -> bool:
@@ -79,9 +74,9 @@ def _frames(snapshot: Snapshot, hypotheses: Sequence[rows.Hypothesis]) -> set[Ma
         if plan.order == "arrival":
             frames.add(draw.questions)
         else:
-            then, author = snapshot.as_of(draw.entry), catalog.entry(hypothesis.entry).author
-            pool = holdout.pool(then.catalog, plan.set, plan.split)
-            frames.add(pool & ~tries.used_questions(then, plan, author))
+            pool = holdout.pool(catalog.as_of(draw.entry), plan.set, plan.split)
+            author = catalog.entry(hypothesis.entry).author
+            frames.add(pool & ~tries.used_questions(snapshot, plan, author, as_of=draw.entry))
     return frames
 
 

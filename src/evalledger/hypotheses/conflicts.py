@@ -8,20 +8,22 @@ from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
 from evalledger.model.text import phrase, plural
 from evalledger.store import Catalog, hiding
-from evalledger.tries.standing import standing
+from evalledger.tries.index import grouped
+from evalledger.tries.standing import standing, still_open
 
 
 def refuse_disclosure(catalog: Catalog, new: rows.Hypothesis) -> None:
     """Refuses a new hypothesis whose looks would read what an open one hides, or the other way round."""
-    for other in catalog.hypotheses_on(new.plan.set):
-        if other.name == new.name or (state := standing(catalog, other)).ended:
-            continue
+    hides = grouped(catalog.hides.get(new.plan.set, ()), lambda hide: [hide.key])
+    others = (each for each in catalog.hypotheses_on(new.plan.set) if each.name != new.name)
+    for other in still_open(catalog, others):
+        state = standing(catalog, other)
         open_patterns = [name for name in other.plan.candidates if name not in other.plan.named]
         for reader, variants, hider in (
             (new, [new.plan.baseline, *new.plan.candidates], other),
             (other, [other.plan.baseline, *state.pending, *open_patterns], new),
         ):
-            if disclosure := _first_disclosure(catalog, reader, variants, hider):
+            if disclosure := _first_disclosure(catalog, reader, variants, hides.get(hider.key, ())):
                 variant, questions = disclosure
                 raise RefusedError.of(
                     "hypotheses-conflict",
@@ -37,12 +39,12 @@ def refuse_disclosure(catalog: Catalog, new: rows.Hypothesis) -> None:
 
 
 def _first_disclosure(
-    catalog: Catalog, reader: rows.Hypothesis, variants: Sequence[str], hider: rows.Hypothesis
+    catalog: Catalog, reader: rows.Hypothesis, variants: Sequence[str], hides: Sequence[rows.Hide]
 ) -> tuple[str, Mask] | None:
-    """Finds one of the variants or patterns that `hider` hides on questions which `reader` reads."""
+    """Finds one of the variants or patterns that the hides cover on questions which `reader` reads."""
     questions_read = tries.questions_of(catalog, reader) if catalog.draw(reader.name).looks else masks.EVERY
-    for hide in catalog.hides.get(hider.plan.set, ()):
-        for name in variants if hide.key == hider.key else ():
+    for hide in hides:
+        for name in variants:
             variant = catalog.canonical(name)
             if patterns.is_pattern(name):
                 is_hidden = any(patterns.overlap(name, hidden) for hidden in hide.variants)

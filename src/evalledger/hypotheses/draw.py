@@ -25,12 +25,11 @@ def waits(catalog: Catalog, plan: Plan) -> bool:
     return plan.order == "arrival" or (plan.split == "dev" and not catalog.sets.get(plan.set))
 
 
-def at_registration(draft: Draft, name: str, plan: Plan, *, apart: bool) -> rows.Draw:
-    """Draws the plan's `n` questions at random, from those on which no candidate has a visible sample.
+def tiers(draft: Draft, plan: Plan) -> list[list[Unit]]:
+    """Groups the questions on which no candidate has a visible sample, in the order of a draw.
 
-    Fresh questions come before those on which other tries have run. The draw is refused if the questions
-    that it would pass over are unlike the rest, since the verdict would then be biased. With `apart` it also
-    avoids the questions of open plans.
+    Fresh questions come before those on which other tries have run. The plan is refused if the questions that
+    a draw would pass over are unlike the rest, since the verdict would then be biased.
     """
     catalog, questions = draft.catalog, draft.questions(plan.set)
     pool = order.units(questions, holdout.pool(catalog, plan.set, plan.split), clusters=plan.clusters)
@@ -39,7 +38,13 @@ def at_registration(draft: Draft, name: str, plan: Plan, *, apart: bool) -> rows
         if plan.split == "holdout":
             raise _holdout_too_small(catalog, plan, order.size(eligible))
         raise _set_too_small(catalog, plan, order.size(eligible), piloted)
-    tiers = _tiers(draft, plan, eligible, piloted)
+    return _by_freshness(draft, plan, eligible, piloted)
+
+
+def at_registration(
+    draft: Draft, name: str, plan: Plan, tiers: list[list[Unit]], *, apart: bool
+) -> rows.Draw:
+    """Draws the plan's `n` questions at random from its tiers. With `apart` it avoids those of open plans."""
     drawn = _first_n(draft, plan, draft.entry, tiers, apart=apart)
     if len(drawn) == 1 < plan.n:
         raise RefusedError.of(
@@ -70,7 +75,7 @@ def extend(draft: Draft, hypothesis: rows.Hypothesis) -> None:
         draft.add(rows.Draw(name, tuple(arrived), sizes))
 
 
-def _tiers(draft: Draft, plan: Plan, eligible: list[Unit], piloted: list[Unit]) -> list[list[Unit]]:
+def _by_freshness(draft: Draft, plan: Plan, eligible: list[Unit], piloted: list[Unit]) -> list[list[Unit]]:
     """Groups the eligible units in the order in which the draw takes them: fresh ones, and then the rest."""
     imbalance_between = functools.partial(
         balance.imbalance, draft, plan.set, plan.baseline, plan.metric, plan.failures
@@ -111,10 +116,11 @@ def _used_by_chance(catalog: Catalog, plan: Plan, stale: list[Unit]) -> bool:
         return False
     used, by_chance, changed = order.mask_of(stale), 0, avoidance.last_change(catalog, plan.set)
     for each in catalog.hypotheses_on(plan.set):
-        draw = catalog.draw(each.name)
-        if each.plan.experiment == plan.experiment and each.plan.order == "random" and draw.entry >= changed:
-            reached = masks.holds(used, draw.ordinals).cumprod().sum()
-            by_chance |= masks.of(draw.ordinals[:reached])
+        if by_chance != used and each.plan.experiment == plan.experiment and each.plan.order == "random":
+            draw = catalog.draw(each.name)
+            if draw.entry >= changed and draw.questions & used & ~by_chance:
+                reached = masks.holds(used, draw.ordinals).cumprod().sum()
+                by_chance |= masks.of(draw.ordinals[:reached])
     return by_chance == used
 
 

@@ -1,6 +1,7 @@
 """Freezes a plan, draws its questions, hides its candidates, and says what to expect."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from evalledger import tries
@@ -12,7 +13,9 @@ from evalledger.hypotheses.layout import sizes_of
 from evalledger.hypotheses.methods import method_for
 from evalledger.hypotheses.options import HypothesisOptions, RegisterOptions
 from evalledger.hypotheses.outlook import Outlook
+from evalledger.hypotheses.pilot import Pilot
 from evalledger.model import rows
+from evalledger.model.masks import Mask
 from evalledger.model.notices import WithNotices, warning
 from evalledger.model.plan import Plan
 from evalledger.model.text import listing
@@ -66,9 +69,24 @@ def register_plan(store: Store, options: RegisterOptions, config: Config) -> Reg
     Its draw is kept apart from other plans'. A draw can be refused by bad luck, as when it holds too few
     clusters, so the plan then falls back on the draw that it would have by itself.
     """
-    with contextlib.suppress(RefusedError):
+    with contextlib.suppress(_UnluckyDrawError):
         return _write(store, options, config, apart=True)
     return _write(store, options, config, apart=False)
+
+
+class _UnluckyDrawError(Exception):
+    """A draw that was kept apart from other plans' was refused, and another might not be."""
+
+
+@contextlib.contextmanager
+def _judging_the_draw(*, has_fallback: bool) -> Iterator[None]:
+    """Marks the steps whose refusals depend on which questions were drawn."""
+    try:
+        yield
+    except RefusedError as refusal:
+        if has_fallback:
+            raise _UnluckyDrawError from refusal
+        raise
 
 
 def _write(store: Store, options: RegisterOptions, config: Config, *, apart: bool) -> Registration:
@@ -94,21 +112,12 @@ def _register(
     if not allow_new:
         resolve.refuse_likely_typos(draft.catalog, plan)
     if draw.waits(draft.catalog, plan):
-        hidden = ~draw.seen(draft.catalog, plan)  # Any of these may yet be drawn.
+        hypothesis = _freeze(draft, name, plan, resolved.pilot, ~draw.seen(draft.catalog, plan))
     else:
-        draft.add(draw.at_registration(draft, name, plan, apart=apart))
-        hidden = draft.catalog.draw(name).questions
-    hypothesis = rows.Hypothesis(name, plan, plan.hash, 0, None, entry=draft.entry.seq)
-    hypothesis = replace(
-        hypothesis, family_size=tries.family_size(draft.catalog.extended([hypothesis]), hypothesis)
-    )
-    outlook = Outlook(draft, hypothesis, resolved.pilot)
-    method_for(plan).check_draw(outlook.layout)
-    hypothesis = replace(hypothesis, mde=outlook.mde())
-    draft.add(hypothesis)
-    sync.hide(draft, hypothesis, plan.candidates, hidden)
-    sync.update(draft, plan.set)
-    conflicts.refuse_disclosure(draft.catalog, hypothesis)
+        tiers = draw.tiers(draft, plan)
+        with _judging_the_draw(has_fallback=apart):
+            draft.add(draw.at_registration(draft, name, plan, tiers, apart=apart))
+            hypothesis = _freeze(draft, name, plan, resolved.pilot, draft.catalog.draw(name).questions)
     registration = _registration(draft, hypothesis, resolved, changed=True)
     if config.alpha_budget is not None and _exceeds(registration.alpha_spent, config.alpha_budget):
         raise RefusedError.of(
@@ -120,6 +129,21 @@ def _register(
             budget=config.alpha_budget,
         )
     return registration
+
+
+def _freeze(draft: Draft, name: str, plan: Plan, pilot: Pilot | None, hidden: Mask) -> rows.Hypothesis:
+    """Adds the hypothesis, and hides its candidates on the questions that it has drawn or may yet draw."""
+    hypothesis = rows.Hypothesis(name, plan, plan.hash, 0, None, entry=draft.entry.seq)
+    size = tries.family_size(draft.catalog.extended([hypothesis]), hypothesis)
+    hypothesis = replace(hypothesis, family_size=size)
+    outlook = Outlook(draft, hypothesis, pilot)
+    method_for(plan).check_draw(outlook.layout)
+    hypothesis = replace(hypothesis, mde=outlook.mde())
+    draft.add(hypothesis)
+    sync.hide(draft, hypothesis, plan.candidates, hidden)
+    sync.update(draft, plan.set)
+    conflicts.refuse_disclosure(draft.catalog, hypothesis)
+    return hypothesis
 
 
 def _register_again(
@@ -168,7 +192,7 @@ def _registration(
         family_size=hypothesis.family_size,
         tries=hypothesis.family_size - empty,
         empty_slots=empty,
-        other_tries=tries.in_other_experiments(then.catalog, hypothesis),
+        other_tries=tries.in_other_experiments(snapshot.catalog, hypothesis, hypothesis.entry),
         looks=sizes,
         boundaries=method_for(plan).boundaries(plan, sizes, outlook.layout.level),
         drawn=len(snapshot.catalog.draw(hypothesis.name).ordinals),

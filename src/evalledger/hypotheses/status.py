@@ -59,7 +59,7 @@ def verdict(
         looks=sizes,
         boundaries=method.boundaries(plan, sizes, plan.alpha / hypothesis.family_size),
         mde=hypothesis.mde,
-        other_tries=tries.in_other_experiments(catalog.as_of(state.counted_at or catalog.head), hypothesis),
+        other_tries=tries.in_other_experiments(catalog, hypothesis, state.counted_at or catalog.head),
         empty_slots=state.slots.empty,
         withdrawn=state.withdrawal.reason if state.withdrawal else None,
         results=tuple(
@@ -125,7 +125,7 @@ def on_record(
     catalog = snapshot.catalog
     if not candidacy.looks:
         drawn = catalog.draw(hypothesis.name).questions
-        stale = (tries.stale(snapshot, hypothesis, name) & drawn).bit_count()
+        stale = tries.stale(snapshot, hypothesis, name, among=drawn).bit_count()
         return CandidateVerdict(
             candidate=name, outcome=candidacy.outcome, fresh_questions=not stale, stale_questions=stale
         )

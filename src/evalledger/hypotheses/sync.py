@@ -25,7 +25,9 @@ def hide(draft: Draft, hypothesis: rows.Hypothesis, variants: tuple[str, ...], q
 
 def update(draft: Draft, set: str) -> None:
     """Extends the draws that wait for questions, and releases whatever no longer needs hiding."""
-    for hypothesis in draft.catalog.hypotheses_on(set):
+    hypotheses = draft.catalog.hypotheses_on(set)
+    draft.catalog.read_ahead(rows.Release, key=(each.key for each in hypotheses))
+    for hypothesis in hypotheses:
         if not _released(draft, hypothesis.key, None):
             _update(draft, hypothesis)
 
@@ -36,7 +38,7 @@ def unread_baselines(draft: Draft, set: str) -> Iterator[Notice]:
     for hypothesis in (each for each in catalog.hypotheses_on(set) if each.plan.fresh_baseline):
         runs = catalog.runs_of(set, hypothesis.plan.baseline)
         added = [batch for run in runs for batch in run.batches if batch.number in draft.drafted]
-        is_open = added and not standing.standing(catalog, hypothesis).ended
+        is_open = added and standing.still_open(catalog, [hypothesis])
         if is_open and EarlierAnswers(draft, hypothesis).are_in(added):
             yield from evidence.for_baseline(draft, hypothesis).unread_baseline()
 

@@ -95,27 +95,34 @@ def _would_count_again(
 ) -> list[str]:
     """Names the variants, the baseline included, that the comparison would give another try in any family."""
     before, set = draft.catalog, subject.set
-    explored = [look for look in before.all(rows.Look) if look.set == set and look.hypothesis is None]
-    used = {(look.metric, look.details.judge) for look in explored}
-    used |= {(each.plan.metric.label, None) for each in before.hypotheses_on(set)}
-    if used <= {(metric.label, None)}:  # Only a second metric can cost a try, and counting is slow.
+    explored = [look for look in before.where(rows.Look, set=set) if look.hypothesis is None]
+    # Only a second metric can cost a try, so only a variant that has had one is at risk.
+    other_metric = [look for look in explored if (look.metric, look.details.judge) != (metric.label, None)]
+    at_risk = {before.runs[name].variant for look in other_metric for name in look.runs}
+    for each in before.hypotheses_on(set):
+        if each.plan.metric.label != metric.label:
+            at_risk.update(tries.slots(before, each).candidates)
+    at_risk &= {baseline, *candidates}
+    if not at_risk:
         return []
     after = before.extended(
         replace(_look(before, set, baseline, name, metric), entry=draft.entry.seq) for name in candidates
     )
-    risen: Counter[str] = Counter()
+    waiting = [name for name in before.variants_in(set) if name in at_risk]
+    risen: list[str] = []
     for family in dict.fromkeys(_families(before, set, baseline, explored)):
         then, now = (
-            Counter(each.variant for each in tries.count(catalog, set, *family))
+            Counter(each.variant for each in tries.beyond_candidacies(catalog, set, *family, of=waiting))
             for catalog in (before, after)
         )
-        risen |= now - then
-    return list(risen)
+        risen += now - then
+        waiting = [name for name in waiting if now[name] <= then[name]]
+    return risen
 
 
 def _families(catalog: Catalog, set: str, baseline: str, explored: Sequence[rows.Look]) -> Iterator[_Family]:
     """Yields the family of each plan and each look, and this baseline's in each experiment and in all."""
-    uses = [(run.experiment, baseline, masks.EVERY) for run in catalog.runs.values() if run.set == set]
+    uses = [(run.experiment, baseline, masks.EVERY) for run in catalog.runs_in(set)]
     for hypothesis in catalog.hypotheses_on(set):
         plan, questions = hypothesis.plan, tries.questions_of(catalog, hypothesis)
         yield frozenset(tries.experiments_of(catalog, hypothesis)), plan.baseline, questions

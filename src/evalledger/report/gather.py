@@ -108,15 +108,12 @@ def _metric_notes(subject: Subject, metric: Metric) -> Iterator[Notice]:
 def _tries(catalog: Catalog, subject: Subject) -> Sequence[tries.Try]:
     if subject.hypothesis:
         return tries.of_hypothesis(catalog, subject.hypothesis)
-    return tries.count(catalog, subject.set, subject.experiments, subject.baseline, masks.EVERY)
+    return tries.listed(catalog, subject.set, subject.experiments, subject.baseline, masks.EVERY)
 
 
 def _deviations(catalog: Catalog, subject: Subject) -> tuple[Deviation, ...]:
     """Covers whole experiments, since an earlier hypothesis that was withdrawn bears on a later one."""
-    listed: list[Deviation] = []
-    for experiment in subject.experiments:
-        hypotheses = [
-            each for each in catalog.hypotheses_on(subject.set) if each.plan.experiment == experiment
-        ]
-        listed += deviations(catalog, subject.set, experiment, subject.baseline, hypotheses)
+    listed = (
+        deviations(catalog, subject.set, subject.experiments, subject.baseline) if subject.experiments else ()
+    )
     return tuple(sorted(dict.fromkeys(listed), key=lambda deviation: deviation.at))

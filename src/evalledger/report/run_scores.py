@@ -47,11 +47,11 @@ def over_time(
     has_metric = metric_filter(catalog, subject, metric)
     runs = [
         run
-        for run in (catalog.runs.values() if subject.hypothesis else subject.runs)
-        if run.set == subject.set and not run.void and has_metric([run])
+        for run in (catalog.runs_in(subject.set) if subject.hypothesis else subject.runs)
+        if not run.void and has_metric([run])
     ]
     too_old = [run for run in runs[:-_MOST_RUNS] if run.variant != subject.baseline]
-    runs = [run for run in runs if run not in too_old]
+    runs = [run for run in runs[:-_MOST_RUNS] if run.variant == subject.baseline] + runs[-_MOST_RUNS:]
     scores, unfit = [], []
     for run in runs:
         try:

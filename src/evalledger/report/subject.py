@@ -94,7 +94,7 @@ def _of_hypothesis(catalog: Catalog, name: str, options: ReportOptions) -> Subje
         )
     baseline = catalog.canonical(plan.baseline)
     named = {baseline, *tries.slots(catalog, hypothesis).candidates}
-    runs = _runs(catalog, plan.set)
+    runs = catalog.runs_in(plan.set)
     return Subject(
         set=plan.set,
         experiment=plan.experiment,
@@ -112,7 +112,7 @@ def _of_set(catalog: Catalog, options: ReportOptions, config: Config) -> Subject
     experiments = _experiments(catalog, set, options.experiment)
     hypotheses = [each for each in catalog.hypotheses_on(set) if each.plan.experiment in experiments]
     precedents = _precedents(catalog, set, experiments, hypotheses)
-    runs = _runs(catalog, set)
+    runs = catalog.runs_in(set)
     live_runs = [run for run in runs if run.experiment in experiments and not run.void]
     notices = []
     if logged_as(Battle, live_runs):
@@ -135,14 +135,10 @@ def _of_set(catalog: Catalog, options: ReportOptions, config: Config) -> Subject
     )
 
 
-def _runs(catalog: Catalog, set: str) -> list[RunState]:
-    return [run for run in catalog.runs.values() if run.set == set]
-
-
 def _experiments(catalog: Catalog, set: str, asked: str | None) -> list[str]:
-    known = [run.experiment for run in _runs(catalog, set)]
+    known = [run.experiment for run in catalog.runs_in(set)]
     known += [row.plan.experiment for row in catalog.hypotheses_on(set)]
-    known += [row.experiment for row in catalog.all(rows.Declaration) if row.set == set]
+    known += [row.experiment for row in catalog.where(rows.Declaration, set=set)]
     if asked is not None and asked not in known:
         raise NotFoundError.among(f"experiment on {set!r} called", asked, dict.fromkeys(known))
     return [asked] if asked else list(dict.fromkeys(known))
@@ -157,8 +153,8 @@ def _precedents(
     ]
     precedents += [
         _Precedent(look.entry, look.baseline, _options_of_look(look))
-        for look in catalog.all(rows.Look)
-        if look.set == set and look.experiment in experiments
+        for look in catalog.where(rows.Look, set=set)
+        if look.experiment in experiments
         if catalog.entry(look.entry).kind == "compare" and look.baseline in catalog.variants_in(set)
     ]
     return sorted(precedents, key=lambda precedent: -precedent.entry)
@@ -177,7 +173,7 @@ def _baseline(
     if asked is not None and not catalog.runs_of(set, asked, voided=True):
         raise NotFoundError.among(f"variant on {set!r} called", asked, catalog.variants_in(set))
     on_record = [precedent.baseline for precedent in precedents]
-    on_record += [row.baseline for row in catalog.all(rows.Holdout) if row.set == set][::-1]
+    on_record += [row.baseline for row in catalog.where(rows.Holdout, set=set)][::-1]
     if baseline := asked or next(iter(on_record), None):
         return catalog.canonical(baseline), []
     if (first := next((run.variant for run in runs if metrics_of([run])), None)) is None:

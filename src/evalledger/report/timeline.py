@@ -54,19 +54,18 @@ def _by_entry(stored: Iterable[R], keep: Callable[[R], bool]) -> Iterable[tuple[
 def _runs(catalog: Catalog, subject: Subject) -> Iterator[_Item]:
     variants = {run.name: run.variant for run in subject.runs}
     for seq, batches in _by_entry(
-        catalog.all(rows.Batch), lambda batch: batch.run in variants and batch.set == subject.set
+        catalog.where(rows.Batch, set=subject.set), lambda batch: batch.run in variants
     ):
         names = listing(dict.fromkeys(variants[batch.run] for batch in batches), most=3)
         yield seq, "run", f"Logged {plural(sum(batch.samples for batch in batches), 'sample')} of {names}."
-    for row in catalog.all(rows.Declaration):
-        if row.set == subject.set and row.experiment in subject.experiments:
+    for row in catalog.where(rows.Declaration, set=subject.set):
+        if row.experiment in subject.experiments:
             yield row.entry, "run", f"Declared {row.name!r} as {plural(row.count, 'try', 'tries')}, unlogged."
 
 
 def _plans(catalog: Catalog, subject: Subject) -> Iterator[_Item]:
-    for holdout in catalog.all(rows.Holdout):
-        if holdout.set == subject.set:
-            yield holdout.entry, "plan", f"Sealed a holdout of {holdout.questions.bit_count():,} questions."
+    for holdout in catalog.where(rows.Holdout, set=subject.set):
+        yield holdout.entry, "plan", f"Sealed a holdout of {holdout.questions.bit_count():,} questions."
     for row in catalog.hypotheses_on(subject.set):
         if row.plan.experiment in subject.experiments:
             yield row.entry, "plan", f"Registered {row.name!r}, on {plural(row.plan.n, 'question')}."
@@ -78,11 +77,9 @@ def _looks(catalog: Catalog, subject: Subject) -> Iterator[_Item]:
     variants = {run.variant for run in subject.runs} - {subject.baseline}
 
     def is_relevant(look: rows.Look) -> bool:
-        return look.set == subject.set and (
-            look.experiment in subject.experiments or look.candidate in variants
-        )
+        return look.experiment in subject.experiments or look.candidate in variants
 
-    for seq, looks in _by_entry(catalog.all(rows.Look), is_relevant):
+    for seq, looks in _by_entry(catalog.where(rows.Look, set=subject.set), is_relevant):
         last, command = looks[-1], catalog.entry(seq).kind
         names = listing(dict.fromkeys(look.candidate for look in looks), most=3)
         if last.hypothesis:
@@ -105,6 +102,5 @@ def _changes(catalog: Catalog, subject: Subject) -> Iterator[_Item]:
             yield after.entry, "change", describe_relabel(before, after)
         if run.void:
             yield run.void.entry, "change", f"Voided run {run.name!r} of {run.variant!r}."
-    for row in catalog.all(rows.Revision):
-        if row.set == subject.set:
-            yield row.entry, "change", f"Revised {plural(row.questions.bit_count(), 'question')}."
+    for row in catalog.where(rows.Revision, set=subject.set):
+        yield row.entry, "change", f"Revised {plural(row.questions.bit_count(), 'question')}."

@@ -4,27 +4,31 @@ A try is one chance to get a good result by luck; docs/rules.md lists what count
 works from what was run on which questions, and never from scores, so that a count cannot reveal a hidden one.
 """
 
-from evalledger.tries.count import (
-    Try,
-    count,
+from evalledger.tries.count import Try
+from evalledger.tries.freshness import StaleSource, stale, stale_sources, used_questions
+from evalledger.tries.slots import Slots, candidate_runs, experiments_of, questions_of, slots
+from evalledger.tries.tally import (
+    beyond_candidacies,
     family_size,
     family_size_at,
     in_other_experiments,
+    listed,
+    number,
     of_hypothesis,
 )
-from evalledger.tries.freshness import StaleSource, stale, stale_sources, used_questions
-from evalledger.tries.slots import Slots, candidate_runs, experiments_of, questions_of, slots
 
 __all__ = [
     "Slots",
     "StaleSource",
     "Try",
+    "beyond_candidacies",
     "candidate_runs",
-    "count",
     "experiments_of",
     "family_size",
     "family_size_at",
     "in_other_experiments",
+    "listed",
+    "number",
     "of_hypothesis",
     "questions_of",
     "slots",

@@ -12,7 +12,7 @@ def bears_on(catalog: Catalog, declaration: rows.Declaration, questions: Mask) -
     when they were declared. A set that had no questions then had no dev split to keep to.
     """
     set = declaration.set
-    held_out = masks.union(row.questions for row in catalog.all(rows.Holdout) if row.set == set)
+    held_out = masks.union(row.questions for row in catalog.where(rows.Holdout, set=set))
     if not declaration.split or not questions or questions & ~held_out:
         return True
     then = catalog.as_of(declaration.entry)

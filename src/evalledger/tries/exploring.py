@@ -5,8 +5,7 @@ visible results that they logged, and those that one of their looks read.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from evalledger.model import masks, rows
@@ -14,6 +13,10 @@ from evalledger.model.masks import Mask
 from evalledger.model.plan import Plan
 from evalledger.store import Catalog, RunState, Snapshot, hiding
 from evalledger.store.counterparts import Counterparts
+from evalledger.store.tables import derived_from
+from evalledger.tries import index
+from evalledger.tries.candidacies import candidacies
+from evalledger.tries.index import grouped
 from evalledger.tries.references import references
 from evalledger.tries.slots import questions_of, slots
 
@@ -31,40 +34,104 @@ class Use(NamedTuple):
     """The set in which they were seen, if it is not the plan's. `questions` are still the plan's set's."""
 
 
-def explored(now: Snapshot, then: Catalog, plan: Plan, author: str) -> Iterator[Use]:
+def explored(now: Catalog, asking: Snapshot, then: Catalog, plan: Plan, author: str) -> Iterator[Use]:
     """Yields what the author had explored in the earlier catalog, `then`, by batch and by command.
 
-    That includes what they explored in another set, on questions that have the same content.
+    That includes what they explored in another set, on questions that have the same content. A run is taken
+    under the variant that it has at the time of `asking`, so that a corrected name holds.
     """
-    spared = references(then, plan)
-    yield from _in_set(now.catalog, then, plan.set, author, spared)
-    if len(now.catalog.sets) == 1 or not now.questions(plan.set).distinctive:
-        return
-    for set in now.sets_sharing(plan.set, at_least=_FEWEST_SHARED):
-        spared_there = spared | references(then, replace(plan, set=set))
-        if uses := list(_in_set(now.catalog, then, set, author, spared_there)):
-            same = Counterparts(now, plan.set, set, by_content_alone=True)
+    is_reference = references(now, then, plan.set, plan.baseline)
+    yield from _in_set(now, asking.catalog, then, plan.set, author, [is_reference])
+    for set in _sets_sharing(now, asking, plan.set):
+        spared = [is_reference, references(now, then, set, plan.baseline)]
+        if uses := list(_in_set(now, asking.catalog, then, set, author, spared)):
+            same = Counterparts(asking, plan.set, set, by_content_alone=True)
             yield from (use._replace(questions=same.here(use.questions), other_set=set) for use in uses)
 
 
-def _in_set(now: Catalog, then: Catalog, set: str, author: str, spared: Collection[str]) -> Iterator[Use]:
+def _sets_sharing(now: Catalog, asking: Snapshot, set: str) -> Sequence[str]:
+    """Names the other sets that have some of this one's questions, unless `relabel` has left only one set."""
+    has_others = now.count(rows.QuestionSet) > len(now.where(rows.QuestionSet, name=set))
+    if not has_others or not asking.questions(set).distinctive:
+        return ()
+    sharing, sets = asking.sets_sharing(set, at_least=_FEWEST_SHARED), asking.catalog.sets
+    # Counting every set is slow, and these usually make two.
+    if sharing and sum(each in sets for each in (set, *sharing)) < 2 and len(sets) == 1:
+        return ()
+    return sharing
+
+
+def _in_set(
+    now: Catalog,
+    asking: Catalog,
+    then: Catalog,
+    set: str,
+    author: str,
+    spared: Sequence[Callable[[str], bool]],
+) -> Iterator[Use]:
     """Yields what the author had explored in one set, apart from the results of the `spared` variants.
 
-    A run is taken under its present variant, so that a corrected name holds. Voiding it changes nothing.
+    Voiding a run changes nothing.
     """
-    asked, looks = Asked(then, then.hypotheses_on(set)), _Looks(then, set, author)
-    first_logged = {batch.number: batch.entry for batch in then.all(rows.Batch)}
-    for batch in (batch for batch in now.all(rows.Batch) if batch.set == set):
-        run, logged = now.runs[batch.run], first_logged.get(batch.copy_of or batch.number)
-        if logged is None or run.variant in spared:
-            continue
-        if asked.includes(run.variant, logged, batch.questions):
-            continue
-        seen = looks.at(run, logged, batch.questions)
-        # A run that has left the set was logged there by mistake, and counts only if a look read it.
-        if run.set == set and then.entry(logged).author == author:
-            seen["log"] = batch.questions & ~_never_shown(then, run, logged)
-        yield from (Use(run, questions, command) for command, questions in seen.items())
+    unasked = _unasked(now, set)
+    runs = [asking.runs[name] for name, batches in unasked.items() if batches[0].entry <= asking.head]
+    runs = [
+        run for run in runs if run.row.entry <= then.head and not any(test(run.variant) for test in spared)
+    ]
+    if not runs:
+        return
+    asked = Asked(then, _hypotheses_about(now, set, {run.variant for run in runs}, then.head))
+    looks = _Looks(now, then, set, author)
+    for run in runs:
+        for batch in (batch for batch in unasked[run.name] if batch.entry <= asking.head):
+            logged = now.batch(batch.copy_of).entry if batch.copy_of else batch.entry
+            if logged > then.head or asked.includes(run.variant, logged, batch.questions):
+                continue
+            seen = looks.at(run, logged, batch.questions)
+            # A run that has left the set was logged there by mistake, and counts only if a look read it.
+            if run.set == set and then.entry(logged).author == author:
+                seen["log"] = batch.questions & ~_never_shown(then, run, logged)
+            yield from (Use(run, questions, command) for command, questions in seen.items())
+
+
+@derived_from(*index.OF_RUNS, *index.OF_PLANS)
+def _unasked(now: Catalog, set: str) -> Mapping[str, Sequence[rows.Batch]]:
+    """Gives by run the set's batches that may be exploratory: all but those that a plan plainly asked for."""
+    now.read_ahead(rows.Draw, hypothesis=(each.name for each in now.hypotheses_on(set)))
+    batches = (
+        batch
+        for run in index.runs(now, set)
+        for batch in run.in_every_set
+        if batch.set == set and not _was_asked(now, run, batch)
+    )
+    return grouped(batches, lambda batch: [batch.run])
+
+
+def _was_asked(now: Catalog, run: RunState, batch: rows.Batch) -> bool:
+    """Whether the batch came from a steady candidate, in answer to a draw that was already made."""
+    return len(run.labels) == 1 and any(
+        span.hypothesis.entry < batch.entry
+        and max(span.since, now.draw(span.hypothesis.name).entry) <= batch.entry
+        and questions_of(now, span.hypothesis) & batch.questions
+        for span in candidacies(now, run.set).by_variant.get(run.variant, ())
+    )
+
+
+def _hypotheses_about(now: Catalog, set: str, variants: Collection[str], upto: int) -> list[rows.Hypothesis]:
+    """Lists at least the hypotheses that had one of the variants as a side, of those by entry `upto`."""
+    if not index.renamed(now, set).isdisjoint(variants):
+        return now.as_of(upto).hypotheses_on(set)
+    ever = candidacies(now, set)
+    hypotheses = [*ever.unsteady]
+    for variant in variants:
+        hypotheses += _by_baseline(now, set).get(variant, ())
+        hypotheses += (span.hypothesis for span in ever.by_variant.get(variant, ()))
+    return [each for each in hypotheses if each.entry <= upto]
+
+
+@derived_from(rows.Hypothesis)
+def _by_baseline(now: Catalog, set: str) -> Mapping[str, Sequence[rows.Hypothesis]]:
+    return grouped(now.hypotheses_on(set), lambda each: [each.plan.baseline])
 
 
 class Asked:
@@ -94,33 +161,40 @@ def _never_shown(then: Catalog, run: RunState, logged: int) -> Mask:
     return masks.union(covered for hide, covered in covering if hide.entry < logged)
 
 
+@derived_from(rows.Look)
+def _looks_without_runs(now: Catalog, set: str) -> Sequence[rows.Look]:
+    """Lists the exploratory looks that do not name both a candidate and the runs that they read."""
+    looks = now.where(rows.Look, set=set)
+    return [look for look in looks if not look.hypothesis and not (look.runs and look.candidate)]
+
+
 class _Looks:
     """One author's exploratory looks on a set, arranged by what they read."""
 
-    def __init__(self, catalog: Catalog, set: str, author: str) -> None:
-        self._catalog = catalog
-        self._by_run: dict[str, list[rows.Look]] = defaultdict(list)
-        self._by_experiment: dict[tuple[str, str], list[rows.Look]] = defaultdict(list)
-        for look in catalog.all(rows.Look):
-            if look.set == set and not look.hypothesis and catalog.entry(look.entry).author == author:
-                for name in look.runs or self._runs_named(look):
-                    self._by_run[name].append(look)
-                if not look.candidate:
-                    self._by_experiment[set, look.experiment].append(look)
+    def __init__(self, now: Catalog, then: Catalog, set: str, author: str) -> None:
+        self._catalog, self._author, self._by_run = then, author, index.explorations(now, set)
+        own = list(filter(self._is_own, _looks_without_runs(now, set)))
+        self._by_run_named = grouped((look for look in own if not look.runs), self._runs_named)
+        queries = (look for look in own if not look.candidate)
+        self._by_experiment = grouped(queries, lambda look: [(look.set, look.experiment)])
 
     def at(self, run: RunState, logged: int, questions: Mask) -> dict[str, Mask]:
         """By command, those of these questions on which a batch that was logged at that entry was read."""
         seen: dict[str, Mask] = defaultdict(int)
-        for look in (*self._by_run[run.name], *self._queries(run)):
+        compared = filter(self._is_own, self._by_run.get(run.name, ()))
+        for look in (*compared, *self._by_run_named.get(run.name, ()), *self._queries(run)):
             if look.entry > logged:
                 seen[self._catalog.entry(look.entry).kind] |= look.questions & questions
         return seen
+
+    def _is_own(self, look: rows.Look) -> bool:
+        return look.entry <= self._catalog.head and self._catalog.entry(look.entry).author == self._author
 
     def _queries(self, run: RunState) -> Iterator[rows.Look]:
         """Yields the looks by `sql` and `export` that read the run, which record only its experiment."""
         end = run.void.entry if run.void else self._catalog.head + 1
         for label in reversed(run.labels):
-            looks = self._by_experiment[label.set, label.experiment]
+            looks = self._by_experiment.get((label.set, label.experiment), ())
             yield from (look for look in looks if label.entry < look.entry < end)
             end = min(end, label.entry)
 

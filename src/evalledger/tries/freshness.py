@@ -4,15 +4,18 @@ Correcting for the number of tries does not undo tuning, so a claim is fully sup
 questions.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from evalledger.model import masks, rows
+from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
 from evalledger.model.plan import Plan
 from evalledger.store import Catalog, RunState, Snapshot, hiding
+from evalledger.store.tables import derived_from
+from evalledger.tries import index
 from evalledger.tries.exploring import Use, explored
+from evalledger.tries.index import grouped
 from evalledger.tries.slots import experiments_of, slots
 
 
@@ -30,67 +33,161 @@ class StaleSource:
     """The set in which they ran on the same questions, if it is not the hypothesis's."""
 
 
-def used_questions(snapshot: Snapshot, plan: Plan, author: str) -> Mask:
-    """Finds the questions that would not be fresh for a plan that this author registered now.
+def used_questions(snapshot: Snapshot, plan: Plan, author: str, *, as_of: int | None = None) -> Mask:
+    """Finds the questions that would not be fresh for a plan that this author registered now, or `as_of`.
 
     They are those on which a try in the plan's experiment has results, hidden or visible, and those that the
     author has explored.
     """
-    catalog = snapshot.catalog
-    tried = (catalog.runs[name].questions for name in _tried_runs(catalog, plan, {plan.experiment}))
-    elsewhere = (use.questions for use in _explored(snapshot, catalog, plan, author))
-    return masks.union(tried) | masks.union(elsewhere)
+    now, asking = snapshot.catalog, snapshot if as_of is None else snapshot.as_of(as_of)
+    then, experiments = asking.catalog, {plan.experiment}
+    used = masks.union(use.questions for use in _explored(now, asking, then, plan, author))
+    for each in _possible_tries(now, plan, experiments, then.head):
+        if each.questions & ~used and _is_tried(then, run := then.runs[each.run], plan, experiments):
+            used |= run.questions
+    return used
 
 
-def stale(snapshot: Snapshot, hypothesis: rows.Hypothesis, candidate: str) -> Mask:
-    """Finds the questions that are not fresh for a candidate.
+def stale(
+    snapshot: Snapshot, hypothesis: rows.Hypothesis, candidate: str, *, among: Mask = masks.EVERY
+) -> Mask:
+    """Finds the questions, `among` these, that are not fresh for a candidate.
 
     They are those on which some try had results before the plan was registered, or visible results before the
     candidate's first run began, and those that the plan's author had explored by either time.
     """
-    return masks.union(use.questions for use in _uses(snapshot, hypothesis, candidate))
+    now, plan, fresh = snapshot.catalog, hypothesis.plan, among
+    before = _Before(now, hypothesis, candidate)
+    for each in _possible_tries(now, plan, before.experiments, before.either.head):
+        if each.questions & fresh:
+            fresh &= ~masks.union(use.questions for use in before.uses_by(each.run))
+            if not fresh:
+                return among
+    seen = _explored(now, snapshot, before.joining, plan, before.author)
+    return among & (~fresh | masks.union(use.questions for use in seen))
 
 
 def stale_sources(snapshot: Snapshot, hypothesis: rows.Hypothesis) -> list[StaleSource]:
     """Says why drawn questions are not fresh for some candidate, with the largest cause first."""
-    catalog = snapshot.catalog
-    drawn = catalog.draw(hypothesis.name).questions
-    groups: dict[tuple[str, str, str], list[Use]] = defaultdict(list)
+    now, plan = snapshot.catalog, hypothesis.plan
     # What is stale for one candidate is stale for any that began later, or has yet to begin.
-    candidates = slots(catalog, hypothesis).candidates
-    last = max(candidates, key=lambda name: _began(catalog, hypothesis, name), default="")
-    for use in _uses(snapshot, hypothesis, last):
-        if use.questions & drawn:
-            groups[use.other_set or "", use.run.experiment, catalog.entry(use.run.row.entry).author].append(
-                use
-            )
+    last = max(slots(now, hypothesis).candidates, key=lambda name: _began(now, hypothesis, name), default="")
+    before, drawn = _Before(now, hypothesis, last), now.draw(hypothesis.name).questions
+    possible = _possible_tries(now, plan, before.experiments, before.either.head)
+    uses = [use for each in possible if each.questions & drawn for use in before.uses_by(each.run)]
+    uses += _explored(now, snapshot, before.joining, plan, before.author)
+    return _sources(now, uses, drawn)
+
+
+def _explored(now: Catalog, asking: Snapshot, then: Catalog, plan: Plan, author: str) -> Iterator[Use]:
+    if plan.follows("freshness-follows-author"):
+        yield from explored(now, asking, then, plan, author)
+
+
+class _Answered(NamedTuple):
+    """A run that began at an entry, with all the questions of one set that it has answered since."""
+
+    run: str
+    entry: int
+    questions: Mask
+
+
+class _Answers(NamedTuple):
+    """A set's runs, arranged by the ways in which they can be among a plan's tries."""
+
+    by_experiment: Mapping[str, Sequence[_Answered]]
+    by_variant: Mapping[str, Sequence[_Answered]]
+    renamed: Sequence[_Answered]
+    """Those that may have had another variant or experiment, or another name for their variant."""
+
+
+def _possible_tries(now: Catalog, plan: Plan, experiments: Collection[str], upto: int) -> Iterator[_Answered]:
+    """Yields at least the runs, of those begun by entry `upto`, that were ever among the plan's tries."""
+    answers, variants = _answers(now, plan.set), {*plan.candidates}
+    for pattern in filter(patterns.is_pattern, plan.candidates):
+        variants.update(name for name in answers.by_variant if patterns.matches(pattern, name))
+    groups = [answers.by_experiment.get(name, ()) for name in experiments]
+    groups += [answers.by_variant.get(name, ()) for name in variants]
+    return (each for group in (*groups, answers.renamed) for each in group if each.entry <= upto)
+
+
+@derived_from(*index.OF_RUNS, rows.Hypothesis)
+def _answers(now: Catalog, set: str) -> _Answers:
+    runs, renamed = {run.name: run for run in index.runs(now, set)}, index.renamed(now, set)
+    answered = [
+        _Answered(
+            name, run.row.entry, masks.union(each.questions for each in run.in_every_set if each.set == set)
+        )
+        for name, run in runs.items()
+    ]
+    return _Answers(
+        by_experiment=grouped(answered, lambda each: [runs[each.run].experiment]),
+        by_variant=grouped(answered, lambda each: [runs[each.run].variant]),
+        renamed=[each for each in answered if runs[each.run].variant in renamed],
+    )
+
+
+class _Before:
+    """The record as it stood before a plan was registered, and before one of its candidates began."""
+
+    def __init__(self, now: Catalog, hypothesis: rows.Hypothesis, candidate: str) -> None:
+        self._now, self._plan = now, hypothesis.plan
+        self._registering = now.as_of(hypothesis.entry - 1)
+        self._beginning = now.as_of(_began(now, hypothesis, candidate) - 1)
+        self.either = max(self._registering, self._beginning, key=lambda earlier: earlier.head)
+        self.joining = now.as_of(max(self.either.head, _joined(now, hypothesis, candidate) - 1))
+        self.experiments = experiments_of(now, hypothesis)
+        self.author = now.entry(hypothesis.entry).author
+
+    def uses_by(self, name: str) -> Iterator[Use]:
+        """Yields the results that a try's run had before the plan, or showed before the candidate."""
+        if run := self._as_try(self._registering, name):
+            yield Use(run, run.questions)
+        if run := self._as_try(self._beginning, name):
+            yield Use(run, hiding.shown(self._beginning, run))
+
+    def _as_try(self, then: Catalog, name: str) -> RunState | None:
+        """Gives the run as it stood in the earlier catalog, `then`, if it was a try's.
+
+        A run counts if it was in the experiment then or is now, so moving it makes no question fresh again.
+        One that has since come from another set is taken as it is now, as its old ordinals mean nothing here.
+        """
+        now, plan, run = self._now, self._plan, self._now.runs[name]
+        if run.row.entry > then.head or run.set != plan.set or run.variant == now.canonical(plan.baseline):
+            return None
+        earlier = then.runs[name]
+        if _is_tried(now, run, plan, self.experiments) or _is_tried(then, earlier, plan, self.experiments):
+            return earlier if earlier.set == plan.set else run
+        return None
+
+
+def _is_tried(catalog: Catalog, run: RunState, plan: Plan, experiments: Collection[str]) -> bool:
+    """Whether it is on the set, is not the baseline's, and is in these experiments or is a candidate's."""
+    return (
+        run.set == plan.set
+        and run.variant != catalog.canonical(plan.baseline)
+        and (run.experiment in experiments or catalog.answers_to(run.variant, plan.candidates))
+    )
+
+
+def _sources(catalog: Catalog, uses: Iterable[Use], drawn: Mask) -> list[StaleSource]:
+    """Groups the uses of drawn questions by set, experiment and author, with the largest group first."""
+    groups = grouped(
+        (use for use in uses if use.questions & drawn),
+        lambda use: [(use.other_set or "", use.run.experiment, catalog.entry(use.run.row.entry).author)],
+    )
     sources = (
         StaleSource(
             experiment=experiment,
             logged_by=author,
-            variants=tuple(sorted({use.run.variant for use in uses})),
-            questions=(masks.union(use.questions for use in uses) & drawn).bit_count(),
-            seen_by=tuple(sorted({use.seen_by for use in uses if use.seen_by})),
+            variants=tuple(sorted({use.run.variant for use in group})),
+            questions=(masks.union(use.questions for use in group) & drawn).bit_count(),
+            seen_by=tuple(sorted({use.seen_by for use in group if use.seen_by})),
             other_set=other_set or None,
         )
-        for (other_set, experiment, author), uses in sorted(groups.items())
+        for (other_set, experiment, author), group in sorted(groups.items())
     )
     return sorted(sources, key=lambda source: -source.questions)
-
-
-def _uses(snapshot: Snapshot, hypothesis: rows.Hypothesis, candidate: str) -> Iterator[Use]:
-    """Yields all the results that make questions stale for a candidate."""
-    catalog = snapshot.catalog
-    before_plan = catalog.as_of(hypothesis.entry - 1)
-    for run in _tried_runs_as_of(catalog, before_plan, hypothesis):
-        yield Use(run, run.questions)
-    before_candidate = catalog.as_of(_began(catalog, hypothesis, candidate) - 1)
-    for run in _tried_runs_as_of(catalog, before_candidate, hypothesis):
-        yield Use(run, hiding.shown(before_candidate, run))
-    then = max(before_plan, before_candidate, key=lambda earlier: earlier.head)
-    if (joined := _joined(catalog, hypothesis, candidate)) - 1 > then.head:
-        then = catalog.as_of(joined - 1)
-    yield from _explored(snapshot, then, hypothesis.plan, catalog.entry(hypothesis.entry).author)
 
 
 def _began(catalog: Catalog, hypothesis: rows.Hypothesis, candidate: str) -> int:
@@ -104,34 +201,3 @@ def _joined(catalog: Catalog, hypothesis: rows.Hypothesis, candidate: str) -> in
     set = hypothesis.plan.set
     labels = (label for run in catalog.runs_of(set, candidate, voided=True) for label in run.labels)
     return min((label.entry for label in labels if label.set == set), default=catalog.head + 1)
-
-
-def _explored(now: Snapshot, then: Catalog, plan: Plan, author: str) -> Iterator[Use]:
-    if plan.follows("freshness-follows-author"):
-        yield from explored(now, then, plan, author)
-
-
-def _tried_runs(catalog: Catalog, plan: Plan, experiments: Collection[str]) -> Collection[str]:
-    """Names the set's runs, other than the baseline's, that are in these experiments or are a candidate's."""
-    return {
-        run.name
-        for variant, runs in catalog.variants_in(plan.set).items()
-        if variant != catalog.canonical(plan.baseline)
-        for run in runs
-        if run.experiment in experiments or catalog.answers_to(variant, plan.candidates)
-    }
-
-
-def _tried_runs_as_of(now: Catalog, then: Catalog, hypothesis: rows.Hypothesis) -> list[RunState]:
-    """Lists the tries' runs as they stood in the earlier catalog, `then`.
-
-    A run counts if it was in the experiment then or is now, so moving it makes no question fresh again. One
-    that has since come from another set is taken as it is now, because its old ordinals mean nothing here.
-    """
-    plan, experiments = hypothesis.plan, experiments_of(now, hypothesis)
-    tried = {*_tried_runs(now, plan, experiments), *_tried_runs(then, plan, experiments)}
-    return [
-        then.runs[name] if then.runs[name].set == plan.set else now.runs[name]
-        for name in tried & then.runs.keys()
-        if now.runs[name].set == plan.set and now.runs[name].variant != now.canonical(plan.baseline)
-    ]

@@ -5,38 +5,52 @@ the record of five releases looks just like that of five variants, of which the 
 A variant is therefore a *reference* only once it has served as one, or if it is filed as one.
 """
 
+from collections.abc import Callable, Iterable, Mapping
+
 from evalledger.model import rows
-from evalledger.model.plan import Plan
 from evalledger.store import Catalog
+from evalledger.store.tables import derived_from
+from evalledger.tries.slots import runs_under
 
 BASELINES = "baselines"
 """The experiment for a series of baselines, such as a product's releases."""
 
 
-def references(catalog: Catalog, plan: Plan) -> set[str]:
-    """Names the plan's baseline, those of the set's holdouts and planned looks, and those in the series."""
-    served = [
-        *(row.baseline for row in catalog.all(rows.Holdout) if row.set == plan.set),
-        *(look.baseline for look in catalog.all(rows.Look) if look.set == plan.set and look.hypothesis),
-    ]
-    return {*map(catalog.canonical, [plan.baseline, *served]), *_series(catalog, plan)}
+def references(now: Catalog, then: Catalog, set: str, baseline: str) -> Callable[[str], bool]:
+    """Makes a function that tells whether a variant was a reference `then`, for a plan with this baseline.
 
-
-def _series(catalog: Catalog, plan: Plan) -> list[str]:
-    """Names the variants that are filed as baselines, apart from any that the plan passed over.
-
-    Taking the newest is no choice. So a variant is passed over if it is at least as new as the plan's
-    baseline, and was already there when a plan first named that baseline.
+    The references are that baseline, those of the set's holdouts and planned looks, and the variants that
+    are filed as baselines, apart from any that the plan passed over. Taking the newest is no choice. So a
+    variant is passed over if it is at least as new as the plan's baseline, and was already there when a
+    plan first named that baseline.
     """
-    baseline, variants = catalog.canonical(plan.baseline), catalog.variants_in(plan.set)
-    logged_at = {variant: min(run.row.entry for run in runs) for variant, runs in variants.items()}
-    plans = (
-        row for row in catalog.hypotheses_on(plan.set) if catalog.canonical(row.plan.baseline) == baseline
-    )
-    chosen_at = min((row.entry for row in plans), default=catalog.head + 1)
-    return [
-        variant
-        for variant, runs in variants.items()
-        if all(run.experiment == BASELINES for run in runs)
-        and not logged_at.get(baseline, chosen_at) <= logged_at[variant] < chosen_at
-    ]
+    baseline = then.canonical(baseline)
+    served = {then.canonical(name) for name, entry in _first_served(now, set).items() if entry <= then.head}
+    named_at = (entry for name, entry in _first_named(now, set).items() if then.canonical(name) == baseline)
+    chosen_at = min([*named_at, then.head + 1])
+    begun_at = min((run.row.entry for run in runs_under(then, set, baseline)), default=chosen_at)
+
+    def is_in_series(variant: str) -> bool:
+        runs = runs_under(then, set, variant)
+        is_filed = bool(runs) and all(run.experiment == BASELINES for run in runs)
+        return is_filed and not begun_at <= min(run.row.entry for run in runs) < chosen_at
+
+    return lambda variant: variant == baseline or variant in served or is_in_series(variant)
+
+
+@derived_from(rows.Holdout, rows.Look)
+def _first_served(now: Catalog, set: str) -> Mapping[str, int]:
+    """Gives the entry at which each baseline was first that of a holdout or a planned look."""
+    served = [(row.baseline, row.entry) for row in now.where(rows.Holdout, set=set)]
+    served += [(look.baseline, look.entry) for look in now.where(rows.Look, set=set) if look.hypothesis]
+    return _earliest(served)
+
+
+@derived_from(rows.Hypothesis)
+def _first_named(now: Catalog, set: str) -> Mapping[str, int]:
+    """Gives the entry at which each baseline was first named by a plan."""
+    return _earliest((row.plan.baseline, row.entry) for row in now.hypotheses_on(set))
+
+
+def _earliest(uses: Iterable[tuple[str, int]]) -> dict[str, int]:
+    return dict(sorted(uses, key=lambda use: -use[1]))

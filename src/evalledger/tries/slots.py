@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalledger.model import masks, rows
+from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
 from evalledger.model.plan import Plan
 from evalledger.store import Catalog, RunState, in_order
@@ -28,15 +28,30 @@ def questions_of(catalog: Catalog, hypothesis: rows.Hypothesis) -> Mask:
     return draw.questions if draw.ordinals or hypothesis.plan.order == "arrival" else masks.EVERY
 
 
+def runs_under(catalog: Catalog, set: str, variant: str) -> list[RunState]:
+    """Lists the runs, voided ones too, that are kept under this very name. An alias has none."""
+    return [run for run in catalog.runs_of(set, variant, voided=True) if run.variant == variant]
+
+
 def candidate_runs(catalog: Catalog, plan: Plan, hypothesis: str | None = None) -> list[RunState]:
-    """Lists the runs, voided ones too, of each variant that the plan matches or that was logged for it."""
+    """Lists the runs, voided ones too, of each variant that the plan matches or that was logged for it.
+
+    The variants come in the order in which they were first logged.
+    """
     names = [*plan.candidates, *(row.variant for row in catalog.bindings_of(hypothesis))]
-    return [
-        run
-        for variant, runs in catalog.variants_in(plan.set).items()
-        if variant != catalog.canonical(plan.baseline) and catalog.answers_to(variant, names)
-        for run in runs
-    ]
+    if any(map(patterns.is_pattern, names)):
+        variants = {
+            variant for variant in catalog.variants_in(plan.set) if catalog.answers_to(variant, names)
+        }
+    else:
+        variants = set(map(catalog.canonical, names))
+    variants.discard(catalog.canonical(plan.baseline))
+    by_variant = filter(None, (runs_under(catalog, plan.set, variant) for variant in variants))
+    return [run for runs in sorted(by_variant, key=lambda runs: _logged_at(runs[0])) for run in runs]
+
+
+def _logged_at(run: RunState) -> tuple[int, int]:
+    return run.row.entry, run.batches[0].original if run.batches else 0
 
 
 def experiments_of(catalog: Catalog, hypothesis: rows.Hypothesis) -> set[str]:
@@ -61,7 +76,8 @@ def _chosen_from(catalog: Catalog, hypothesis: rows.Hypothesis, run: RunState) -
     for label, next_label in itertools.pairwise(run.labels):
         then = candidate_runs(catalog.as_of(label.entry), hypothesis.plan, hypothesis.name)
         was_candidate = label.variant == run.variant and any(each.name == run.name for each in then)
-        looks = (look for look in catalog.all(rows.Look) if label.entry < look.entry < next_label.entry)
+        on_set = catalog.where(rows.Look, set=label.set)
+        looks = (look for look in on_set if label.entry < look.entry < next_label.entry)
         if not was_candidate or any(run.name in look.runs for look in looks):
             yield label.experiment
 
@@ -89,3 +105,9 @@ def slots(catalog: Catalog, hypothesis: rows.Hypothesis) -> Slots:
         over_budget=tuple(variant for variant in ordered if variant not in in_slots),
         with_data=frozenset([*arrived, *looked_at]),
     )
+
+
+def counted_candidates(catalog: Catalog, hypothesis: rows.Hypothesis) -> list[str]:
+    """Names a hypothesis's candidates, apart from any that had no data when it was withdrawn."""
+    its_slots, withdrawn = slots(catalog, hypothesis), hypothesis.name in catalog.withdrawals
+    return [name for name in its_slots.candidates if name in its_slots.with_data or not withdrawn]

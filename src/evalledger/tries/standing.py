@@ -1,6 +1,6 @@
 """Works out the state of a hypothesis from the looks on record, without taking another."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evalledger import tries
@@ -71,15 +71,41 @@ def standing(catalog: Catalog, hypothesis: rows.Hypothesis) -> Standing:
     return Standing(candidates, slots, withdrawal)
 
 
+def still_open(catalog: Catalog, hypotheses: Iterable[rows.Hypothesis]) -> list[rows.Hypothesis]:
+    """Keeps those of the hypotheses that are neither finished nor withdrawn."""
+    hypotheses = list(hypotheses)
+    names = [each.name for each in hypotheses]
+    catalog.read_ahead(rows.Withdrawal, hypothesis=names)
+    catalog.read_ahead(rows.Look, hypothesis=names)
+    return [
+        each
+        for each in hypotheses
+        if each.name not in catalog.withdrawals
+        and not _has_every_verdict(catalog, each)
+        and not standing(catalog, each).ended
+    ]
+
+
+def _has_every_verdict(catalog: Catalog, hypothesis: rows.Hypothesis) -> bool:
+    """Whether its looks alone show that it is finished, which is quicker to tell than who fills its slots."""
+    plan = hypothesis.plan
+    latest = {look.candidate: look.outcome for look in catalog.looks_of(hypothesis.name)}
+    return (
+        len(latest) >= plan.variants
+        and all(catalog.canonical(name) in latest for name in plan.named)
+        and {None, "pending"}.isdisjoint(latest.values())
+    )
+
+
 def open_plans(catalog: Catalog, run: RunState, questions: Mask) -> Iterator[rows.Hypothesis]:
     """Yields the open hypotheses that would read the run's variant on any of these questions."""
-    for hypothesis in catalog.hypotheses_on(run.set):
-        is_a_side = catalog.answers_to(run.variant, [hypothesis.plan.baseline, *hypothesis.plan.candidates])
-        if (
-            is_a_side
-            and tries.questions_of(catalog, hypothesis) & questions
-            and not standing(catalog, hypothesis).ended
-        ):
+    with_it_as_a_side = (
+        each
+        for each in catalog.hypotheses_on(run.set)
+        if catalog.answers_to(run.variant, [each.plan.baseline, *each.plan.candidates])
+    )
+    for hypothesis in still_open(catalog, with_it_as_a_side):
+        if tries.questions_of(catalog, hypothesis) & questions:
             yield hypothesis
 
 

@@ -15,7 +15,7 @@ from evalledger.analyses.notices import hidden_questions
 from evalledger.analyses.selection import Side
 from evalledger.metrics import pairing
 from evalledger.metrics.kinds.scalar import check_scale
-from evalledger.model import masks, rows
+from evalledger.model import masks
 from evalledger.model.metrics import Metric
 from evalledger.model.notices import Notice
 from evalledger.model.samples import Samples, version_keys
@@ -111,8 +111,7 @@ def _logged_before_answers(
     Such a label may be of an answer that was since moved or voided. Any metric's score counts as an answer,
     since a further judge may score it after it was labelled. So does a later score in the label's own run.
     """
-    entries = {batch.number: batch.entry for batch in catalog.all(rows.Batch)}
-    batches = [(entries[batch.copy_of or batch.number], batch) for run in side.runs for batch in run.batches]
+    batches = [(catalog.batch(batch.original).entry, batch) for run in side.runs for batch in run.batches]
     scored = [(entry, batch) for entry, batch in batches if batch.metrics.keys() - {labels_name}]
     is_early = np.zeros(len(labels), bool)
     for labelled_at, batch in batches:

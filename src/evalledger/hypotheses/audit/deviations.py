@@ -1,7 +1,7 @@
 """Finds the deviations: whatever is on record that a reviewer of a claim would ask about."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -33,26 +33,30 @@ class _Finding(NamedTuple):
 
 
 def deviations(
-    catalog: Catalog, set: str, experiment: str, baseline: str | None, hypotheses: Sequence[rows.Hypothesis]
+    catalog: Catalog, set: str, experiments: Collection[str], baseline: str | None
 ) -> list[Deviation]:
-    """Lists the amendments, opt-outs and departures from plans in one experiment and set, in ledger order."""
-    findings = [*_amendments(catalog, set, experiment, baseline)]
-    for hypothesis in hypotheses:
-        findings += _opt_outs(hypothesis)
-        findings += _departures(catalog, hypothesis)
-    findings += _dev_tries(catalog, set, experiment)
-    findings += _looks_without_clusters(catalog, set, experiment)
+    """Lists the amendments, opt-outs and departures from plans in some experiments, in ledger order."""
+    wanted = frozenset(experiments)
+    findings = [*_amendments(catalog, set, wanted, baseline)]
+    for hypothesis in catalog.hypotheses_on(set):
+        if hypothesis.plan.experiment in wanted:
+            findings += _opt_outs(hypothesis)
+            findings += _departures(catalog, hypothesis)
+    findings += _dev_tries(catalog, set, wanted)
+    findings += _looks_without_clusters(catalog, set, wanted)
     return [
         Deviation(kind, catalog.entry(seq).at, catalog.entry(seq).author, detail)
         for seq, kind, detail in sorted(findings, key=lambda finding: finding.entry)
     ]
 
 
-def _amendments(catalog: Catalog, set: str, experiment: str, baseline: str | None) -> Iterator[_Finding]:
-    """Finds the relabelled and voided runs of the experiment or its baseline, and the revised questions."""
-    for run in catalog.runs.values():
+def _amendments(
+    catalog: Catalog, set: str, experiments: Collection[str], baseline: str | None
+) -> Iterator[_Finding]:
+    """Finds the relabelled and voided runs of the experiments or the baseline, and the revised questions."""
+    for run in catalog.runs_ever_in(set):
         if any(
-            label.set == set and (label.experiment == experiment or label.variant == baseline)
+            label.set == set and (label.experiment in experiments or label.variant == baseline)
             for label in run.labels
         ):
             for before, after in itertools.pairwise(run.labels):
@@ -61,10 +65,9 @@ def _amendments(catalog: Catalog, set: str, experiment: str, baseline: str | Non
             if run.void:
                 detail = f"Run {run.name!r} of {run.variant!r} was voided: {run.void.reason}"
                 yield _Finding(run.void.entry, "void", detail)
-    for revision in catalog.all(rows.Revision):
-        if revision.set == set:
-            detail = f"Revised {plural(revision.questions.bit_count(), 'question')}: {revision.reason}"
-            yield _Finding(revision.entry, "revision", detail)
+    for revision in catalog.where(rows.Revision, set=set):
+        detail = f"Revised {plural(revision.questions.bit_count(), 'question')}: {revision.reason}"
+        yield _Finding(revision.entry, "revision", detail)
 
 
 def _statements(catalog: Catalog, run: RunState) -> Iterator[_Finding]:
@@ -95,10 +98,10 @@ def _opt_outs(hypothesis: rows.Hypothesis) -> Iterator[_Finding]:
         yield _Finding(entry, "no-clusters", f"{name!r} ignores any clusters that the set has.")
 
 
-def _dev_tries(catalog: Catalog, set: str, experiment: str) -> Iterator[_Finding]:
+def _dev_tries(catalog: Catalog, set: str, experiments: Collection[str]) -> Iterator[_Finding]:
     """Finds the declared tries that a holdout is spared on their author's word."""
-    for row in catalog.all(rows.Declaration):
-        if row.split and (row.set, row.experiment) == (set, experiment):
+    for row in catalog.where(rows.Declaration, set=set):
+        if row.split and row.experiment in experiments:
             detail = (
                 f"{row.name!r} was declared as {plural(row.count, 'try', 'tries')} on the dev split, which do"
                 " not count on questions that were then sealed or yet to be added."
@@ -129,10 +132,10 @@ def _departures(catalog: Catalog, hypothesis: rows.Hypothesis) -> Iterator[_Find
             yield _Finding(look.entry, outcome, f"{candidate!r} in {name!r} is {outcome}. {cause}")
 
 
-def _looks_without_clusters(catalog: Catalog, set: str, experiment: str) -> Iterator[_Finding]:
-    for look in catalog.all(rows.Look):
+def _looks_without_clusters(catalog: Catalog, set: str, experiments: Collection[str]) -> Iterator[_Finding]:
+    for look in catalog.where(rows.Look, set=set):
         # A report ignores clusters only where its plan does, and that plan is listed already.
         opted_out = look.details.clusters_ignored and catalog.entry(look.entry).kind != "report"
-        if opted_out and (look.set, look.experiment) == (set, experiment):
+        if opted_out and look.experiment in experiments:
             detail = f"{look.candidate!r} was compared without the set's clusters."
             yield _Finding(look.entry, "no-clusters", detail)

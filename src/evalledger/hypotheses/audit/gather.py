@@ -124,18 +124,17 @@ def _audit(
     catalog = snapshot.catalog
     questions = tries.questions_of(catalog, hypothesis) if hypothesis else masks.EVERY
     own = tries.experiments_of(catalog, hypothesis) if hypothesis else {experiment}
-    counted = tries.count(catalog, set, own, baseline, questions)
     # The baseline's own tries count in every experiment, so they are taken off the others' counts.
-    of_baseline = len(tries.count(catalog, set, [], baseline, questions))
+    of_baseline = tries.number(catalog, set, [], baseline, questions)
     others = {
-        other: len(tries.count(catalog, set, [other], baseline, questions)) - of_baseline
+        other: tries.number(catalog, set, [other], baseline, questions) - of_baseline
         for other in _experiments(catalog, set)
         if other not in own
     }
     hypotheses = [row for row in catalog.hypotheses_on(set) if row.plan.experiment == experiment]
     if hypothesis:
         state = standing.standing(catalog, hypothesis)
-        counted += [each for each in tries.of_hypothesis(catalog, hypothesis) if each.kind == "draw"]
+        counted = tries.of_hypothesis(catalog, hypothesis)
         size, empty = tries.family_size(catalog, hypothesis), state.slots.empty
         everywhere = tries.family_size(catalog, hypothesis, everywhere=True)
         survives = {
@@ -144,8 +143,9 @@ def _audit(
             if candidacy.outcome in ("supported", "provisional")
         }
     else:
+        counted = tries.listed(catalog, set, own, baseline, questions)
         size, empty, survives = len(counted), 0, {}
-        everywhere = len(tries.count(catalog, set, None, baseline, questions))
+        everywhere = tries.number(catalog, set, None, baseline, questions)
     variants = [*([catalog.canonical(baseline)] if baseline else []), *(each.variant for each in counted)]
     return Audit(
         set=set,
@@ -163,7 +163,7 @@ def _audit(
         differences=_differences(catalog, set, variants),
         looks=tuple(look_records(catalog, _looks(catalog, set, experiment))),
         hypotheses=tuple(_hypothesis_record(snapshot, row) for row in hypotheses),
-        deviations=tuple(deviations(catalog, set, experiment, baseline, hypotheses)),
+        deviations=tuple(deviations(catalog, set, [experiment], baseline)),
         stale_sources=tuple(tries.stale_sources(snapshot, hypothesis) if hypothesis else ()),
     )
 
@@ -207,23 +207,20 @@ def _looks(catalog: Catalog, set: str, experiment: str) -> list[rows.Look]:
     """Lists the looks taken in the experiment, and those taken elsewhere at one of its candidates' runs."""
     return [
         look
-        for look in catalog.all(rows.Look)
-        if look.set == set
-        and (
-            look.experiment == experiment
-            or any(
-                run.experiment == experiment and run.variant != look.baseline
-                for run in map(catalog.run, look.runs)
-            )
+        for look in catalog.where(rows.Look, set=set)
+        if look.experiment == experiment
+        or any(
+            run.experiment == experiment and run.variant != look.baseline
+            for run in map(catalog.run, look.runs)
         )
     ]
 
 
 def _experiments(catalog: Catalog, set: str) -> list[str]:
     """Lists the experiments on a set, with the most recently active last."""
-    active = [(run.labels[-1].entry, run.experiment) for run in catalog.runs.values() if run.set == set]
+    active = [(run.labels[-1].entry, run.experiment) for run in catalog.runs_in(set)]
     active += [(row.entry, row.plan.experiment) for row in catalog.hypotheses_on(set)]
-    active += [(row.entry, row.experiment) for row in catalog.all(rows.Declaration) if row.set == set]
+    active += [(row.entry, row.experiment) for row in catalog.where(rows.Declaration, set=set)]
     return list(dict.fromkeys(name for _, name in sorted(active, reverse=True)))[::-1]
 
 
@@ -235,7 +232,7 @@ def _latest_baseline(catalog: Catalog, set: str, experiment: str) -> str | None:
         for row in catalog.hypotheses_on(set)
         if row.plan.experiment == experiment
     ]
-    used = used or [(row.entry, row.baseline) for row in catalog.all(rows.Holdout) if row.set == set]
+    used = used or [(row.entry, row.baseline) for row in catalog.where(rows.Holdout, set=set)]
     return max(used)[1] if used else None
 
 

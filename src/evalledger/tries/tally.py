@@ -1,0 +1,170 @@
+"""Gives family sizes: the number of the tries that `count.py` lists, without listing them.
+
+A team may register a hypothesis for each pull request, and `status` then needs a thousand family sizes, each
+on other questions and as of another entry. But nearly every try there is a candidacy, which holds on any
+questions. So a tally adds up the candidacies, and applies the other rules only to the variants that can have
+some further try.
+
+Throughout, only the tries in `experiments` count, or those in any experiment if that is None.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from evalledger.model import patterns, rows
+from evalledger.model.masks import Mask
+from evalledger.store import Catalog, RunState
+from evalledger.store.tables import derived_from
+from evalledger.tries import draws, index
+from evalledger.tries.candidacies import NEVER, candidacies
+from evalledger.tries.count import Count, Experiments, Try
+from evalledger.tries.slots import counted_candidates, experiments_of, questions_of, slots
+
+
+def listed(
+    catalog: Catalog, set: str, experiments: Experiments, baseline: str | None, questions: Mask
+) -> list[Try]:
+    """Lists the tries that a comparison on `questions` must be corrected for.
+
+    The baseline is not a try itself, but choosing between its runs is.
+    """
+    return Count(catalog, catalog, set, experiments, baseline, questions).listed()
+
+
+def number(
+    catalog: Catalog, set: str, experiments: Experiments, baseline: str | None, questions: Mask
+) -> int:
+    """Counts the tries that `listed` gives."""
+    return _number(Count(catalog, catalog, set, experiments, baseline, questions))
+
+
+def beyond_candidacies(
+    catalog: Catalog,
+    set: str,
+    experiments: Experiments,
+    baseline: str | None,
+    questions: Mask,
+    *,
+    of: Collection[str],
+) -> list[Try]:
+    """Lists the tries `of` some variants, apart from their candidacies."""
+    count = Count(catalog, catalog, set, experiments, baseline, questions)
+    held = candidacies(catalog, set).at(catalog, experiments)
+    return [each for variant in of for each in count.further(variant, held.by(variant))]
+
+
+def of_hypothesis(catalog: Catalog, hypothesis: rows.Hypothesis) -> list[Try]:
+    """Lists the tries on a hypothesis's questions, in its own experiments."""
+    count = _count_for(catalog, catalog, hypothesis, experiments_of(catalog, hypothesis))
+    return [*count.listed(), *_passed_over(count, hypothesis)]
+
+
+def family_size(catalog: Catalog, hypothesis: rows.Hypothesis, *, everywhere: bool = False) -> int:
+    """Counts a hypothesis's tries and empty slots, in its own experiments or, with `everywhere`, in all.
+
+    The result is never less than it was at registration.
+    """
+    experiments = None if everywhere else experiments_of(catalog, hypothesis)
+    return _with_slots(catalog, catalog, hypothesis, experiments)
+
+
+def family_size_at(catalog: Catalog, hypothesis: rows.Hypothesis, entry: int) -> int:
+    """Gives the family size as of an earlier entry, less any experiment that a run was in only by mistake."""
+    then = catalog.as_of(entry)
+    experiments = experiments_of(then, hypothesis)
+    if hypothesis.plan.follows("relabelling-keeps-rivals"):
+        experiments &= experiments_of(catalog, hypothesis)
+    return _with_slots(catalog, then, hypothesis, experiments)
+
+
+def in_other_experiments(catalog: Catalog, hypothesis: rows.Hypothesis, entry: int) -> int:
+    """Counts the further tries that a hypothesis had at that entry, if every experiment's are counted."""
+    then = catalog.as_of(entry)
+    own = _number_for(catalog, then, hypothesis, experiments_of(then, hypothesis))
+    return _number_for(catalog, then, hypothesis, None) - own
+
+
+def _with_slots(now: Catalog, then: Catalog, hypothesis: rows.Hypothesis, experiments: Experiments) -> int:
+    tries = _number_for(now, then, hypothesis, experiments)
+    return max(hypothesis.family_size, tries + slots(then, hypothesis).empty)
+
+
+def _number_for(now: Catalog, then: Catalog, hypothesis: rows.Hypothesis, experiments: Experiments) -> int:
+    count = _count_for(now, then, hypothesis, experiments)
+    return _number(count) + len([*_passed_over(count, hypothesis)])
+
+
+def _count_for(now: Catalog, then: Catalog, hypothesis: rows.Hypothesis, experiments: Experiments) -> Count:
+    plan = hypothesis.plan
+    return Count(now, then, plan.set, experiments, plan.baseline, questions_of(then, hypothesis))
+
+
+def _number(count: Count) -> int:
+    now, set, experiments = count.now, count.set, count.experiments
+    held = candidacies(now, set).at(count.then, experiments)
+    variants = {
+        variant
+        for key in ([None] if experiments is None else experiments)
+        for variant, since in _unplanned(now, set).get(key, {}).items()
+        if since <= count.then.head and variant != count.baseline
+    }
+    if count.baseline in _with_choices(now, set):
+        variants.add(count.baseline)
+    variants.update(count.declared)
+    further = [each for variant in variants for each in count.further(variant, held.by(variant))]
+    return held.count + len(further) + len([*count.pools(variants)])
+
+
+def _passed_over(count: Count, hypothesis: rows.Hypothesis) -> Iterator[Try]:
+    """Yields a try for each draw that was passed over, unless its hypothesis counts for its candidates."""
+    then = count.then
+    for other in draws.passed_over(count.now, then, hypothesis):
+        if not (count.includes(other.plan.experiment) and counted_candidates(then, other)):
+            fate = "withdrawn" if other.name in then.withdrawals else "left open"
+            yield Try(
+                then.canonical(hypothesis.plan.baseline),
+                "draw",
+                f"had visible scores on the other draw of hypothesis {other.name!r}, which was {fate}",
+            )
+
+
+@derived_from(*index.OF_RUNS, *index.OF_PLANS)
+def _with_choices(now: Catalog, set: str) -> frozenset[str]:
+    """Gives the variants that had a run voided, moved, picked out or pooled, which can cost a try."""
+    voided = (run.variant for run in index.runs(now, set) if run.void)
+    chosen = (
+        now.runs[name].variant
+        for look in now.where(rows.Look, set=set)
+        if look.picked or patterns.is_pattern(look.baseline) or patterns.is_pattern(look.candidate)
+        for name in look.runs
+    )
+    return index.renamed(now, set).union(voided, chosen)
+
+
+@derived_from(*index.OF_RUNS, *index.OF_PLANS)
+def _unplanned(now: Catalog, set: str) -> Mapping[str | None, Mapping[str, int]]:
+    """Gives the variants that can have a try beyond a candidacy, each with the entry since which it can.
+
+    They are listed under each experiment, and under None for all of them together.
+    """
+    with_choices = _with_choices(now, set)
+    since: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for label in now.where(rows.Label, set=set):
+        if label.variant in with_choices or not _is_planned(now, now.runs[label.run]):
+            for key in (label.experiment, None):
+                since[key].setdefault(label.variant, label.entry)
+    return since
+
+
+def _is_planned(now: Catalog, run: RunState) -> bool:
+    """Whether a candidacy in its experiment has always stood for the run, and for every look at it."""
+    looks = index.explorations(now, run.set).get(run.name, ())
+    return any(
+        span.since <= run.row.entry
+        and span.until == NEVER
+        and span.hypothesis.plan.experiment == run.experiment
+        and all(
+            (look.metric, look.details.judge) == (span.hypothesis.plan.metric.label, None) for look in looks
+        )
+        for span in candidacies(now, run.set).by_variant.get(run.variant, ())
+    )
