@@ -1,7 +1,6 @@
 """What a plan can be expected to show, and what will stand in its way, as known at registration."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +8,12 @@ from evalledger import tries
 from evalledger.analyses import categories, diagnostics
 from evalledger.hypotheses import dependence, evidence, hard_sets
 from evalledger.hypotheses.layout import Layout
-from evalledger.hypotheses.methods import Assumptions, Schedule, Sizing, method_for
+from evalledger.hypotheses.methods import Assumptions, Schedule, method_for
 from evalledger.hypotheses.pilot import Pilot, assumed_largest_loss, clusters_not_shown, pools_to_pass_fail
+from evalledger.hypotheses.power import Power, remembered
 from evalledger.metrics.kinds import kind_of
 from evalledger.model import rows
+from evalledger.model.caching import cached_property
 from evalledger.model.notices import Notice, warning
 from evalledger.model.plan import Plan
 from evalledger.model.terms import command, flag
@@ -21,8 +22,6 @@ from evalledger.runs.seeds import seed_warnings
 from evalledger.store import Catalog, Snapshot, visible
 from evalledger.tries.references import BASELINES
 from evalledger.tries.view import stale_phrase
-
-_ROUNDING = 0.005  # A power that rounds to its target has met it.
 
 _USE_A_HOLDOUT = text(
     "The clean way is a holdout: add new questions, seal them with {evalledger questions split --baseline V},"
@@ -42,18 +41,24 @@ class Outlook:
         self._method = method_for(self._plan)
         self.layout = Layout.of(then, hypothesis)
         self._n = self.layout.sizes[-1]
-        used = tries.used_questions(then, self._plan, then.catalog.entry(hypothesis.entry).author)
-        self.stale_questions = (used & self.layout.prefix(self._n)).bit_count()
         self._zero_or_one = self._expects_zero_or_one()
-        self._sizing = None if self._plan.sd is None else self._sizing_at(self._plan.sd)
+        self._power = None if self._plan.sd is None else remembered(self._power_at(self._plan.sd))
+
+    @cached_property
+    def stale_questions(self) -> int:
+        """How many of the drawn questions are not fresh."""
+        author = self._then.catalog.entry(self._hypothesis.entry).author
+        return (
+            tries.used_questions(self._then, self._plan, author) & self.layout.prefix(self._n)
+        ).bit_count()
 
     def mde(self) -> float | None:
         """Returns the minimum detectable effect, if the plan has an sd and can find any gap."""
-        return self._sizing.mde(self._n) if self._sizing else None
+        return self._power.mde if self._power else None
 
     def chance_if_equal(self) -> float | None:
         """Returns the chance that a candidate as good as the baseline passes, for a claim with a margin."""
-        return self._sizing.power(self._n, 0.0) if self._sizing and self._plan.margin else None
+        return self._power.chance_if_equal if self._power else None
 
     def warnings(self) -> Iterator[Notice]:
         """Warns of whatever is likely to keep the plan from a confirmed verdict."""
@@ -63,70 +68,16 @@ class Outlook:
         yield from hard_sets.at_registration(evidence.for_baseline(self._then, self._hypothesis))
         pilot = self._pilot.pairs if self._pilot else None
         yield from self._method.advice(self.layout, zero_or_one=self._zero_or_one, pilot=pilot)
-        if self._sizing:
-            yield from self._sizing.warnings(self._n, plan.effect)
-            yield from self._power_warnings(self._sizing)
-            yield from self._gate_warnings(self._sizing)
-            if self._sizing.assumed.cluster_size > 1 and not (self._pilot and self._pilot.shows_clusters):
+        if self._power:
+            yield from self._power.warnings
+            if self._power.assumed.cluster_size > 1 and not (self._pilot and self._pilot.shows_clusters):
                 yield clusters_not_shown()
         yield from _candidate_warnings(catalog, plan)
         yield from seed_warnings(
             [*catalog.runs_of(plan.set, plan.baseline), *tries.candidate_runs(catalog, plan)]
         )
 
-    def _power_warnings(self, sizing: Sizing) -> Iterator[Notice]:
-        plan = self._plan
-        if self.mde() is None:
-            yield warning(
-                "plan-detects-no-gap",
-                "{questions} are too few for this design to find any gap.",
-                questions=plural(self._n, "question"),
-            )
-        effect = 0.0 if plan.margin else plan.effect
-        if effect is None or (power := sizing.power(self._n, effect)) >= plan.power - _ROUNDING:
-            return
-        if plan.margin:
-            yield warning(
-                "low-power-at-margin",
-                "An equally good candidate passes only {power:.0%} of the time; {target:.0%} takes n ="
-                " {n:,}.",
-                power=power,
-                target=plan.power,
-                n=sizing.n(effect),
-            )
-        else:
-            yield warning(
-                "low-power",
-                "This plan cannot reliably see an effect of {effect:g}: its power is {power:.0%}, and"
-                " {target:.0%} takes n = {n:,}.",
-                effect=effect,
-                power=power,
-                target=plan.power,
-                n=sizing.n(effect),
-            )
-
-    def _gate_warnings(self, sizing: Sizing) -> Iterator[Notice]:
-        """Warns of a small category, which can hold up a claim that has all the power it needs."""
-        plan, drawn = self._plan, categories.labels(self.layout.questions, self.layout.ordinals.tolist())
-        schedule = replace(sizing.assumed.schedule, futility=False)
-        gate = self._method.sizing(
-            replace(sizing.assumed, claim="no-worse", margin=plan.gate_margin, schedule=schedule)
-        )
-        for category in plan.gates if len(drawn) == self._n else ():
-            n = drawn.count(category)
-            if (power := gate.power(n, 0.0) if n else 0.0) < plan.power - _ROUNDING:
-                yield warning(
-                    "low-power-in-gate",
-                    "The gate {category!r} has {questions}, on which an equally good candidate passes only"
-                    " {power:.0%} of the time; {target:.0%} takes {needed:,} of them.",
-                    category=category,
-                    questions=plural(n, "question"),
-                    power=power,
-                    target=plan.power,
-                    needed=gate.n(0.0),
-                )
-
-    def _sizing_at(self, sd: float) -> Sizing:
+    def _power_at(self, sd: float) -> Power:
         plan, layout = self._plan, self.layout
         shares = tuple(size / self._n for size in layout.sizes)
         assumptions = Assumptions(
@@ -145,7 +96,16 @@ class Outlook:
             cluster_sizes=layout.cluster_sizes,
             largest_loss=self._pilot.largest_loss if self._pilot else assumed_largest_loss(layout),
         )
-        return self._method.sizing(assumptions)
+        drawn = categories.labels(layout.questions, layout.ordinals.tolist())
+        gates = tuple((each, drawn.count(each)) for each in plan.gates) if len(drawn) == self._n else ()
+        return Power(
+            method=self._method,
+            assumed=assumptions,
+            n=self._n,
+            effect=plan.effect,
+            gates=gates,
+            gate_margin=plan.gate_margin,
+        )
 
     def _expects_zero_or_one(self) -> bool:
         """Whether the scores will be pass/fail, going by the plan, the pilot and the baseline."""
