@@ -14,6 +14,7 @@ from evalledger.hypotheses.layout import planned_sizes
 from evalledger.hypotheses.methods import Assumptions, Method, Sizing, requested_method
 from evalledger.hypotheses.options import PlanOptions
 from evalledger.hypotheses.pilot import FEWEST_QUESTIONS, Pilot, clusters_not_shown, pilot, pools_to_pass_fail
+from evalledger.hypotheses.plan_flags import register_flags
 from evalledger.metrics.choose import Variants, choose_metric, metrics_of
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.options import MetricOptions
@@ -62,6 +63,11 @@ class SampleSize(WithNotices, Result):
     """The mean number of questions at the stop, at `effect` or else at the minimum detectable one."""
     expected_n_by_gain: Mapping[str, float]
     """The same at other multiples of that gain."""
+    register_flags: tuple[str, ...] = ()
+    """Those with which `register` freezes this design. They are for the view alone."""
+
+    def _json_(self, values: dict[str, object]) -> dict[str, object]:
+        return {name: value for name, value in values.items() if name != "register_flags"}
 
     def view(self) -> Page:
         from evalledger.hypotheses.views.plan import sample_size
@@ -111,7 +117,8 @@ def sample_size(store: Store, options: PlanOptions, config: Config) -> SampleSiz
         cluster_sizes=None if options.cluster_size else spread.cluster_sizes,
         largest_loss=spread.largest_loss,
     )
-    return _sized(method, method.sizing(assumptions), options, spread.notices)
+    sized = _sized(method, method.sizing(assumptions), options, spread.notices)
+    return replace(sized, register_flags=register_flags(options, sized.n, method, config))
 
 
 def _stated_spread(sd: float, method: Method, options: PlanOptions) -> _Spread:
@@ -183,7 +190,7 @@ def _earlier_spread(snapshot: Snapshot, method: Method, options: PlanOptions, co
 
 def _usual_baseline(catalog: Catalog, set: str) -> str | None:
     """Returns the baseline of the latest look or plan that has runs, or else the first variant logged."""
-    used = [(look.entry, look.baseline) for look in catalog.all(rows.Look) if look.set == set]
+    used = [(look.entry, look.baseline) for look in catalog.where(rows.Look, set=set)]
     used += [(row.entry, row.plan.baseline) for row in catalog.hypotheses_on(set)]
     names = [*(name for _, name in sorted(used, reverse=True)), *catalog.variants_in(set)]
     return next((catalog.canonical(name) for name in names if metrics_of(catalog.runs_of(set, name))), None)

@@ -17,7 +17,7 @@ from evalledger.metrics.kinds import kind_of
 from evalledger.model.notices import Notice, note
 from evalledger.model.words import Outcome
 from evalledger.runs.workspace import Workspace
-from evalledger.store import Catalog, Draft
+from evalledger.store import Catalog, Draft, hiding
 from evalledger.tries import standing
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class ComparisonData(Paired):
     """Whether to sort the results, which is done when no candidate was named."""
     verdicts: Sequence[Mapping[str, Outcome]]
     """For each selection, the outcomes of the hypotheses about the same two variants."""
+    has_holdout: bool
     bayes: "BayesianGaps | None"
 
 
@@ -68,7 +69,8 @@ class Compare(PairedAnalysis[CompareOptions, ComparisonData, Comparison]):
             **vars(paired.showing(estimator.has_figures)),
             estimator=estimator,
             best_first=len(scope.names) == 1,
-            verdicts=[_verdicts(scope.catalog, scope.set, each) for each in paired.selections],
+            verdicts=_verdicts(scope.catalog, scope.set, paired.selections),
+            has_holdout=bool(hiding.sealed(scope.catalog, scope.set)),
             bayes=self._select_for_bayes(scope, paired) if self.options.bayes else None,
         )
 
@@ -105,6 +107,7 @@ class Compare(PairedAnalysis[CompareOptions, ComparisonData, Comparison]):
             best=data.estimator.best(data.shown),
             resamples=options.resamples if resampled else None,
             seed=options.seed,
+            has_holdout=data.has_holdout,
             notices=(*data.notices, *self._seed_notes(data.selections), *kind.assumptions()),
         )
 
@@ -148,14 +151,13 @@ def _completed(result: CandidateComparison, data: ComparisonData, index: int) ->
     return replace(result, verdicts=data.verdicts[index], bayes=bayes, notices=(*result.notices, *warnings))
 
 
-def _verdicts(catalog: Catalog, set: str, selection: Selection) -> dict[str, Outcome]:
-    """Returns the outcome of each hypothesis about these two variants, whichever is its baseline."""
-    outcomes = {}
-    variants = selection.baseline.variant, selection.candidate.variant
+def _verdicts(catalog: Catalog, set: str, selections: Sequence[Selection]) -> list[dict[str, Outcome]]:
+    """Gives for each selection the outcomes of the hypotheses about its two variants, either way round."""
+    pairs = [frozenset([each.baseline.variant, each.candidate.variant]) for each in selections]
+    outcomes: dict[frozenset[str], dict[str, Outcome]] = {pair: {} for pair in pairs}
     for hypothesis in catalog.hypotheses_on(set):
-        for baseline, candidate in (variants, variants[::-1]):
-            if catalog.canonical(hypothesis.plan.baseline) == baseline and (
-                state := standing.standing(catalog, hypothesis).candidates.get(candidate)
-            ):
-                outcomes[hypothesis.name] = state.outcome
-    return outcomes
+        baseline = catalog.canonical(hypothesis.plan.baseline)
+        for candidate, candidacy in standing.standing(catalog, hypothesis).candidates.items():
+            if (pair := frozenset([baseline, candidate])) in outcomes:
+                outcomes[pair][hypothesis.name] = candidacy.outcome
+    return [outcomes[pair] for pair in pairs]

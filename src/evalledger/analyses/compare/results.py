@@ -85,6 +85,11 @@ class Comparison(Result, WithNotices):
     """None if neither the test nor the correction resamples."""
     seed: int
     exploratory: bool = True
+    has_holdout: bool = False
+    """Whether the set has sealed questions on which to confirm a result. It is for the view alone."""
+
+    def _json_(self, values: dict[str, object]) -> dict[str, object]:
+        return {name: value for name, value in values.items() if name != "has_holdout"}
 
     def view(self) -> Page:
         from evalledger.analyses.compare.view import comparison

@@ -67,6 +67,8 @@ def _confirming(compared: Comparison) -> Line:
             " the number of seeds now, train new ones, and compare them once on fresh questions."
         )
     plan = ["--set", compared.set, "--baseline", compared.baseline, "--candidate", candidate, "--n", "N"]
+    if compared.has_holdout:
+        plan += ["--split", "holdout"]
     if compared.metric.sign < 0:
         plan += ["--direction", "lower"]
     if compared.metric.passes:

@@ -58,10 +58,7 @@ def sample_size(result: SampleSize) -> Page:
     if method.stops_early:
         yield from _early_looks(result)
     yield from notice_lines(result.notices)
-    variants = ("--baseline", "V", "--candidate", "V")
-    yield next_step(
-        "{register}.", register=command("register", "NAME", *variants, "--n", result.n, *method.flags)
-    )
+    yield next_step("{register}.", register=command("register", "NAME", *result.register_flags))
 
 
 def _early_looks(result: SampleSize) -> Page:
