@@ -4,6 +4,7 @@ Two stores are built that differ in their hidden scores and outputs and in nothi
 user does, the two must answer alike: any difference at all, in any route, would be a leak.
 """
 
+import asyncio
 import contextlib
 import inspect
 import re
@@ -123,6 +124,7 @@ TOTALS = [
 
 CALLS = {
     "add_questions": lambda api: api.add_questions("guess.csv"),
+    "arun": lambda api: asyncio.run(api.arun("h", lambda task: {"score": 1, "cost": 1}, max_cost=5)),
     "attribute": lambda api: api.attribute("base", "new"),
     "audit": lambda api: api.audit("h"),
     "check": lambda api: api.check("h"),

@@ -6,7 +6,7 @@ A method imports what it delegates to, so that no command waits for the modules 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from evalledger.analyses.attribute.options import AttributeOptions
@@ -69,13 +69,12 @@ if TYPE_CHECKING:
         SampleSize,
         Sealed,
         Statuses,
-        Task,
         Upgraded,
         VariantDetail,
         Verdict,
         Verified,
     )
-    from evalledger.hypotheses.runner.tasks import Answer
+    from evalledger.hypotheses.runner.tasks import Function
     from evalledger.readers import Source
 
 VariantOrFile = str | os.PathLike[str]
@@ -278,16 +277,29 @@ class Ledger:
         return self._store.write("check", lambda draft: check.check(draft, name))
 
     @takes(RunOptions)
-    def run(self, name: str, scorer: Callable[[Task], Answer] | Sequence[str], *, options: RunOptions) -> Ran:
+    def run(self, name: str, scorer: Function | Sequence[str], *, options: RunOptions) -> Ran:
         """Asks a function, or a command given as a list of words, for each sample until the verdict.
 
         The function takes a `Task` and returns a score, or a mapping with any of `score`, `status`, `output`
-        and `cost`; for a corpus metric, with what that is computed from. If it raises, what it had answered
-        is kept, and another call resumes from there.
+        and `cost`; for a corpus metric, with what that is computed from. Any other number in the mapping is
+        kept as a further metric. If it raises, what it had answered is kept, and another call resumes.
+
+        The function may be `async`. With `workers`, that many calls are under way at once, in threads or on
+        the `executor`: a Dask client, the module `ray`, or one from submitit or `concurrent.futures`.
         """
         from evalledger.hypotheses.runner import loop
 
         return loop.run(self._workspace, name, scorer, options)
+
+    @takes(RunOptions)
+    async def arun(self, name: str, scorer: Function | Sequence[str], *, options: RunOptions) -> Ran:
+        """Does `run` without blocking the event loop, on which an `async` function's calls then run.
+
+        If it is cancelled, it first logs what was answered.
+        """
+        from evalledger.hypotheses.runner import loop
+
+        return await loop.arun(self._workspace, name, scorer, options)
 
     @takes(WithdrawOptions)
     def withdraw(self, name: str, *, options: WithdrawOptions) -> Verdict:

@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from evalledger.hypotheses.runner import scorers
+from evalledger.hypotheses.runner import interrupts
 from evalledger.runs.importing import log
 from tests.lab import ids
 
@@ -83,7 +83,7 @@ def test_another_thread_can_run_though_it_gets_no_signals(lab):
 
 
 def test_what_a_wrapper_started_may_finish_its_answer_and_is_then_killed(lab, monkeypatch):
-    monkeypatch.setattr(scorers, "_GRACE_SECONDS", 2)
+    monkeypatch.setattr(interrupts, "GRACE_SECONDS", 2)
     (lab.folder / "stubborn.py").write_text(STUBBORN)
     os.mkfifo("alive")
     wrapper = ["sh", "-c", '"$0" -S stubborn.py "$1"; true', sys.executable, str(os.getpid())]

@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 
 from evalledger import InputError
-from evalledger.hypotheses.runner import answers
-from evalledger.hypotheses.runner.blame import failed_tasks
-from evalledger.hypotheses.runner.tasks import Task
-from evalledger.model.metrics import Metric
+from evalledger.hypotheses.runner import blame
+from evalledger.hypotheses.runner.tasks import TaskKey
 from tests.lab import ids, refuses
 from tests.old_plans import at_method_1
 
@@ -150,10 +148,9 @@ def test_a_commands_unanswered_tasks_are_retries(lab, trouble, timeout, retried)
     ],
 )
 def test_only_what_is_known_is_blamed(heard, ending, blamed):
-    tasks = [Task(variant="v", question=q, sample=0, text=None, category=None, params={}) for q in ids(8)]
+    tasks = [TaskKey("v", question, 0) for question in ids(8)]
     answered = [tasks[place] for place in heard]
-    usable, _ = answers.read([(task, {"score": 1}) for task in answered], "score", Metric("score"), [])
-    assert failed_tasks(tasks, answered, usable, ending) == [tasks[place] for place in blamed]
+    assert blame.unanswered(tasks, answered, ending) == [tasks[place] for place in blamed]
 
 
 def test_each_repeat_is_retried_once_however_often_it_failed(lab):

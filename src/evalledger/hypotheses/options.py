@@ -182,16 +182,20 @@ class RunOptions(Options):
     variants: tuple[str, ...] = option(
         (), NAMES, "To take an empty slot. Repeatable.", "NAME", flag="--variant"
     )
-    batch_size: int = option(50, count(), "Samples for each start of the command.", "N")
+    workers: int | None = option(None, count(most=4096), "How many work at once.  [default: 1]", "N")
+    keep_alive: bool = option(False, SWITCH, "Start the command once, and not for each batch.")
+    executor: object = option(None)
+    """A Dask client, the module `ray`, or an executor from submitit or `concurrent.futures`."""
+    batch_size: int = option(50, count(), "The most samples in a batch.", "N")
     retries: int = option(2, count(least=0), "For a sample that errs.", "N")
     max_cost: float | None = option(
         None, POSITIVE, "Stop before the hypothesis has cost more than this.", "X"
     )
     timeout: float | None = option(
-        None, Accepts(form="positive"), "For each start of the command.", "SECONDS"
+        None, Accepts(form="positive"), "For each batch of the command.", "SECONDS"
     )
     report: Callable[[str], None] | None = option(None)
-    """Called with a line of progress after each batch."""
+    """Called now and then with a line of progress."""
 
 
 class WithdrawOptions(Options):

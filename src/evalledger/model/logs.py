@@ -63,6 +63,8 @@ class Scale:
     """What the metric's vectors mean, if it has any."""
     details: Mapping[str, str] = field(default_factory=dict)
     """Whatever else must be the same for two vectors to be read alike."""
+    incidental: bool = False
+    """Whether it was only kept beside the metric that was asked for."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,24 +1,35 @@
 """Turns answers into a log, with the same checks as a table's rows get. One bad answer spoils no other."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import itertools
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from numbers import Real
+from typing import SupportsFloat
+
+import numpy as np
 
 from evalledger import readers
 from evalledger.errors import InputError
 from evalledger.hypotheses.runner import corpus_answers
-from evalledger.hypotheses.runner.tasks import Answered, Task
+from evalledger.hypotheses.runner.tasks import Task, TaskKey
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.kinds.scalar import check_scale
-from evalledger.model.logs import RunLog
+from evalledger.model.logs import RunLog, Scale, Status
 from evalledger.model.metrics import Metric
 from evalledger.model.text import listing
 from evalledger.store import dating
 
 _SHARED_KEYS = ("question", "sample", "status", "output", "cost")
 
+_NOT_METRICS = {*_SHARED_KEYS, "score", "id", "error", "last_in_batch", *(each.name for each in fields(Task))}
+"""The keys with a meaning of their own, and those of a task, which a command may print back."""
+
+Answers = Mapping[TaskKey, Mapping[str, object]]
+
 
 def read(
-    answered: Sequence[Answered], column: str, metric: Metric, scales: Sequence[Metric]
+    answered: Answers, column: str, metric: Metric, scales: Sequence[Metric]
 ) -> tuple[RunLog | None, InputError | None]:
     """Returns a log of the usable answers, and what was wrong with the first of the others.
 
@@ -42,13 +53,13 @@ def read(
         return replace(
             log,
             source=dating.LIVE,
-            variant=answered[0][0].variant,
+            variant=next(iter(answered)).variant,
             scores={column: log.scores[name]},
             vectors={column: log.vectors[name]} if log.vectors else {},
             scales={column: log.scales[name]} if log.scales else {},
         )
 
-    rows = [_row(task, answer, column, required) for task, answer in answered]
+    rows = [_row(task, answer, column, required) for task, answer in answered.items()]
     try:
         return as_log(rows), None
     except InputError as error:
@@ -64,6 +75,42 @@ def read(
     return as_log(usable), problems[0] if problems else problem_together
 
 
+def with_further_metrics(log: RunLog, answered: Answers, metric: Metric, earlier: Iterable[str]) -> RunLog:
+    """Adds each other number in the answers as an incidental metric, which is read only by its name.
+
+    The run's `earlier` ones are added too, so that an answer which lacks one is unscored on it in any batch.
+    """
+    taken = {*_NOT_METRICS, *_format(metric)[1], *log.scores, metric.name}
+    by_sample = {(task.question, task.sample): answer for task, answer in answered.items()}
+    found = [
+        _numbers(by_sample.get((log.questions[question].id, sample), {}), taken)
+        for question, sample in zip(log.question.tolist(), log.sample.tolist(), strict=True)
+    ]
+    further = {
+        name: np.where(log.status == Status.OK, [numbers.get(name, math.nan) for numbers in found], math.nan)
+        for name in dict.fromkeys(itertools.chain(earlier, *found))
+        if name not in taken
+    }
+    scales = dict.fromkeys(further, Scale(incidental=True))
+    return replace(log, scores={**log.scores, **further}, scales={**log.scales, **scales})
+
+
+def _numbers(answer: Mapping[str, object], taken: Collection[str]) -> dict[str, float]:
+    return {
+        key: number
+        for key, value in answer.items()
+        if isinstance(key, str) and key.strip() and key.isprintable() and key not in taken
+        if isinstance(value, Real | np.bool_) and math.isfinite(number := _as_float(value))
+    }
+
+
+def _as_float(value: SupportsFloat) -> float:
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf
+
+
 def _format(metric: Metric) -> tuple[readers.ReadOptions, Sequence[str]]:
     """Gives the options for reading the metric's answers, and the keys that each needs unless it failed."""
     if kind_of(metric).is_mean:
@@ -71,7 +118,9 @@ def _format(metric: Metric) -> tuple[readers.ReadOptions, Sequence[str]]:
     return corpus_answers.read_options(metric, _SHARED_KEYS), corpus_answers.required_keys(metric)
 
 
-def _row(task: Task, answer: Mapping[str, object], column: str, required: Sequence[str]) -> dict[str, object]:
+def _row(
+    task: TaskKey, answer: Mapping[str, object], column: str, required: Sequence[str]
+) -> dict[str, object]:
     row = {key: answer.get(key) for key in ("status", "output", "cost", *required)}
     row["status"] = row["status"] or ("error" if answer.get("error") else None)
     if "score" in required:

@@ -1,6 +1,7 @@
 """Works out which samples to ask for next, or whether it is time for a look."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +9,18 @@ from dataclasses import dataclass, replace
 from evalledger.errors import RefusedError
 from evalledger.hypotheses import evidence, looks
 from evalledger.hypotheses.evidence import Evidence, Progress, SampleKey
+from evalledger.hypotheses.methods import method_for
 from evalledger.hypotheses.runner.retries import Retries
+from evalledger.hypotheses.runner.workers import Reach
 from evalledger.model import masks, rows
+from evalledger.model.plan import Plan
 from evalledger.store import Snapshot
 from evalledger.tries.standing import standing
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The samples to ask of one variant in one call of the scorer."""
+    """The samples to ask of one variant next. Some may be under way already."""
 
     variant: str
     column: str
@@ -34,10 +38,12 @@ class Round:
     """At most one for each variant, so that the variants advance together."""
     look_is_due: bool
     """Whether a look is due, with no error still to retry and no candidate still to start."""
+    samples_left: int
+    """How many samples are lacking if no look stops early."""
 
 
 def next_round(
-    snapshot: Snapshot, hypothesis: rows.Hypothesis, offered: Sequence[str], retries: Retries, batch_size: int
+    snapshot: Snapshot, hypothesis: rows.Hypothesis, offered: Sequence[str], retries: Retries, reach: Reach
 ) -> Round:
     """Finds the first samples, in the order of the draw, that the next look lacks.
 
@@ -49,36 +55,46 @@ def next_round(
     newcomers = [name for name in map(catalog.canonical, offered) if name not in state.candidates]
     joining = [] if state.ended else newcomers[: state.slots.empty]
     gathered = evidence.gather(snapshot, hypothesis, [*state.pending, *joining])
-    to_ask: dict[str, dict[SampleKey, None]] = defaultdict(dict)
-    columns, retrying = {}, False
+    to_retry: dict[str, list[SampleKey]] = defaultdict(list)
+    missing: dict[str, list[SampleKey]] = defaultdict(list)
+    columns, left = {}, {}
     for pair in gathered:
         _refuse_if_blocked(pair)
-        in_next_look = pair.layout.ordinals[: looks.next_size(pair)]
+        in_reach = pair.layout.ordinals[: _questions_in_reach(pair, reach)]
         for side in pair.progress:
-            to_retry = [
+            to_retry[side.variant] += [
                 (question, sample)
                 for question, sample in side.errors
-                if pair.layout.places(question) < len(in_next_look)
+                if pair.layout.places(question) < len(in_reach)
                 and retries.allowed(side.variant, ids[question], sample)
             ]
-            retrying |= bool(to_retry)
-            incomplete = in_next_look[~masks.holds(side.complete, in_next_look)][:batch_size].tolist()
-            missing = itertools.islice(_missing(side, incomplete, plan.samples), batch_size)
-            to_ask[side.variant] |= dict.fromkeys([*to_retry, *missing])
-            columns[side.variant] = side.column or plan.metric.name
-    baseline = catalog.canonical(plan.baseline)
-    batches = [
-        Batch(
-            variant=variant,
-            column=columns[variant],
-            samples=list(samples)[:batch_size],
-            starts_candidate=variant != baseline and not catalog.runs_of(plan.set, variant),
-        )
-        for variant, samples in to_ask.items()
-        if samples
-    ]
+            incomplete = in_reach[~masks.holds(side.complete, in_reach)][: reach.at_once].tolist()
+            missing[side.variant] += itertools.islice(_missing(side, incomplete, plan.samples), reach.at_once)
+            columns[side.variant] = column_of(side, plan)
+            questions_left = len(pair.layout.ordinals) - side.complete.bit_count()
+            left[side.variant] = questions_left * plan.samples - len(side.partial)
+    has_data, baseline = any(map(looks.is_due, gathered)), catalog.canonical(plan.baseline)
+    retrying, batches = any(to_retry.values()), []
+    for variant, column in columns.items():
+        starts = variant != baseline and not catalog.runs_of(plan.set, variant)
+        # New samples would bring new errors, and a look that waits for retries might then wait for ever.
+        new = missing[variant] if starts or not (has_data and retrying) else []
+        if samples := list(dict.fromkeys([*to_retry[variant], *new]))[: reach.at_once]:
+            batches.append(Batch(variant, column, samples, starts))
     must_wait = retrying or any(batch.starts_candidate for batch in batches)
-    return Round(batches, look_is_due=not must_wait and any(map(looks.is_due, gathered)))
+    return Round(batches, look_is_due=has_data and not must_wait, samples_left=sum(left.values()))
+
+
+def column_of(side: Progress, plan: Plan) -> str:
+    """Gives the name under which a variant's answers are logged."""
+    return side.column or plan.metric.name
+
+
+def _questions_in_reach(pair: Evidence, reach: Reach) -> int:
+    """Says how far into the draw to ask: to the next look, or a little ahead if one may come anywhere."""
+    plan, layout, size = pair.hypothesis.plan, pair.layout, looks.next_size(pair)
+    looks_between_sizes = method_for(plan).due_size(layout, (), layout.sizes[0] - 1) is not None
+    return min(size, pair.prefix + math.ceil(reach.ahead / plan.samples)) if looks_between_sizes else size
 
 
 def _missing(side: Progress, questions: Sequence[int], k: int) -> Iterator[SampleKey]:

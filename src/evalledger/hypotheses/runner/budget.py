@@ -1,12 +1,15 @@
 """Keeps the cost of a hypothesis's samples under `--max-cost`."""
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 
 from evalledger.errors import InputError
+from evalledger.hypotheses.runner.tasks import Task, TaskKey
 from evalledger.model.logs import RunLog, Status
 
 
@@ -31,17 +34,38 @@ class Budget:
         """The total so far, or None if no sample has reported a cost."""
         return math.fsum(spending.cost for spending in self._spent.values()) if self._spent else None
 
-    def affordable(self, variant: str, samples: int) -> int:
-        """Tells how many of these samples fit under the cap, at the variant's mean cost so far.
+    def affords_one(self, variant: str) -> bool:
+        """Whether one more sample fits under the cap, at the variant's mean cost so far."""
+        return self._fits(variant, self.cost or 0)
 
-        It allows no more than have been priced already, so a cheap start cannot mislead for long.
+    def allot(self, wanted: Mapping[str, Sequence[Task]], begun: Set[TaskKey]) -> dict[str, Sequence[Task]]:
+        """Keeps as many of each variant's tasks as fit under the cap beside those that are under way.
+
+        A variant gets no more at once than have been priced already, so a cheap start cannot mislead for
+        long. One that has no price yet always gets one, so that new candidates start together.
         """
         if self.max_cost is None:
-            return samples
-        left, spent = self.max_cost - (self.cost or 0), self._spent.get(variant, Spending())
-        if not spent.cost:
-            return int(left > 0)
-        return max(0, min(samples, spent.samples, int(left * spent.samples / spent.cost + 1e-9)))
+            return dict(wanted)
+        committed = (self.cost or 0) + math.fsum(self._price(task.variant) for task in begun)
+        under_way = Counter(task.variant for task in begun)
+        allotted: dict[str, list[Task]] = {variant: [] for variant in wanted}
+        for task in filter(None, itertools.chain.from_iterable(itertools.zip_longest(*wanted.values()))):
+            variant, priced = task.variant, self._spent.get(task.variant, Spending()).samples
+            if TaskKey.of(task) in begun:
+                allotted[variant].append(task)
+            elif under_way[variant] < max(priced, 1) and (not priced or self._fits(variant, committed)):
+                allotted[variant].append(task)
+                under_way[variant] += 1
+                committed += self._price(variant)
+        return {variant: tasks for variant, tasks in allotted.items() if tasks}
+
+    def _price(self, variant: str) -> float:
+        spent = self._spent.get(variant)
+        return spent.cost / spent.samples if spent else 0
+
+    def _fits(self, variant: str, committed: float) -> bool:
+        left = math.inf if self.max_cost is None else self.max_cost - committed
+        return left > 0 and self._price(variant) * (1 - 1e-9) <= left
 
     def record(self, variant: str, log: RunLog) -> None:
         """Adds the cost of a batch's answers."""

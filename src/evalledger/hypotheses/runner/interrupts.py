@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from types import FrameType
 
+GRACE_SECONDS: float = 5
+"""How long work in progress may go on after an interruption. GitHub Actions kills a cancelled step at ten."""
+
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -59,7 +62,8 @@ def held() -> Iterator[None]:
 @contextlib.contextmanager
 def allowed() -> Iterator[None]:
     """Lets interruptions through while `run` only waits for an answer. Swapping handlers would be slow."""
-    hold = _hold.get(None) or _Hold()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    hold = (_hold.get(None) if in_main_thread else None) or _Hold()
     try:
         hold.open()
         yield

@@ -1,34 +1,44 @@
-"""The loop of `run`: it asks for samples, logs them, and takes each look that falls due.
+"""`run`: the driver's goal of taking a hypothesis to its verdict, by each look that falls due.
 
-All progress is in the store, so a call that stops at any point can be resumed by another.
+All progress is in the store or the journal, so a call that stops at any point can be resumed by another.
 """
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+import asyncio
+import contextlib
+import contextvars
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from evalledger.errors import EvalLedgerError, InputError
+from evalledger.errors import EvalLedgerError, InputError, RefusedError, StoreError
 from evalledger.hypotheses import check, status
 from evalledger.hypotheses.options import RunOptions
-from evalledger.hypotheses.runner import answers, blame, interrupts, spending
-from evalledger.hypotheses.runner.batches import Batch, next_round
+from evalledger.hypotheses.runner import executors, spending
+from evalledger.hypotheses.runner.batches import Batch, Round, next_round
 from evalledger.hypotheses.runner.budget import Budget
+from evalledger.hypotheses.runner.commands import CommandScorer
+from evalledger.hypotheses.runner.driver import Driver
+from evalledger.hypotheses.runner.functions import FunctionScorer
+from evalledger.hypotheses.runner.intake import Intake
+from evalledger.hypotheses.runner.journal import Journal
+from evalledger.hypotheses.runner.progress import ProgressLine
 from evalledger.hypotheses.runner.retries import Retries
-from evalledger.hypotheses.runner.scorers import Scorer, never_started, scorer_for
-from evalledger.hypotheses.runner.tasks import Answer, Answered, Task
+from evalledger.hypotheses.runner.scorer import Scorer
+from evalledger.hypotheses.runner.tasks import Attempt, Function, Task, TaskKey
+from evalledger.hypotheses.runner.workers import Workers
 from evalledger.hypotheses.verdict import Verdict
-from evalledger.model import rows
-from evalledger.model.logs import RunLog, Status
-from evalledger.model.notices import Notice, note
+from evalledger.model import checks, masks
+from evalledger.model.notices import Notice, note, warning
 from evalledger.model.terms import flag
 from evalledger.model.text import Text, plural
 from evalledger.output.blocks import Page
-from evalledger.runs.importing import log, plan_checks, sources
-from evalledger.runs.options import LogOptions
+from evalledger.runs import variants
 from evalledger.runs.workspace import Workspace
-from evalledger.store import Catalog, Draft, Snapshot
+from evalledger.store import Catalog, Snapshot
+from evalledger.store.lease import Lease
 
 _VARIANT_FLAG = flag("--variant", keyword="variants")
 
@@ -39,6 +49,8 @@ class Ran(Verdict):
 
     bought: int
     """The number of samples that this call asked for and got, errors included."""
+    past_verdict: int = 0
+    """How many of those no look read, because the verdict came first. They are logged all the same."""
     cost: float | None
     """What all calls of `run` have spent on the hypothesis, or None if no answer reported a cost.
 
@@ -47,7 +59,7 @@ class Ran(Verdict):
     stopped: str | None
     """Why it stopped, if the hypothesis is still open."""
     notices: tuple[Notice, ...] = field(default=(), repr=False)
-    """That reason as a notice, with its code, and a note if the cost is hidden."""
+    """That reason as a notice, with its code, and any notes on the cost and the journal."""
 
     def view(self) -> Page:
         from evalledger.hypotheses.runner.view import ran
@@ -55,21 +67,63 @@ class Ran(Verdict):
         return ran(self)
 
 
-def run(
-    workspace: Workspace, name: str, evaluation: Callable[[Task], Answer] | Sequence[str], options: RunOptions
-) -> Ran:
+def run(workspace: Workspace, name: str, evaluation: Function | Sequence[str], options: RunOptions) -> Ran:
     """Has a function or a command answer what the hypothesis needs, until it ends or a limit is reached."""
-    return _Loop(workspace, name, scorer_for(evaluation, timeout=options.timeout), options).run()
+    return _Pursuit(workspace, name, scorer_for(evaluation, options), options, threading.Event()).run()
 
 
-class _Loop:
-    """The state of one call of `run`."""
+async def arun(
+    workspace: Workspace, name: str, evaluation: Function | Sequence[str], options: RunOptions
+) -> Ran:
+    """Does `run` in a thread, with the function's coroutines on the caller's event loop."""
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
 
-    def __init__(self, workspace: Workspace, name: str, scorer: Scorer, options: RunOptions) -> None:
-        self._workspace, self._store = workspace, workspace.store
-        self._name, self._scorer, self._options = name, scorer, options
-        snapshot = self._store.snapshot()
-        catalog = snapshot.catalog
+    def drive() -> Ran:
+        return _Pursuit(workspace, name, scorer_for(evaluation, options, loop), options, cancelled).run()
+
+    thread = ThreadPoolExecutor(1)  # The loop's own threads are few, and a scorer may need them all.
+    driving = loop.run_in_executor(thread, contextvars.copy_context().run, drive)
+    thread.shutdown(wait=False)
+    try:
+        return await asyncio.shield(driving)
+    except asyncio.CancelledError:
+        cancelled.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await driving
+        raise
+
+
+def scorer_for(
+    evaluation: Function | Sequence[str], options: RunOptions, loop: asyncio.AbstractEventLoop | None = None
+) -> Scorer:
+    """Makes a scorer of the user's function, or of a command's words. Only a command can time out."""
+    if callable(evaluation):
+        if options.executor is None:
+            return FunctionScorer(evaluation, loop)
+        return executors.scorer_on(options.executor, evaluation)
+    if isinstance(evaluation, str) or not evaluation:
+        raise InputError.of(
+            "command-not-a-list", "Give the command as a list of words: it is run without a shell."
+        )
+    if options.executor is not None:
+        raise InputError.of(
+            "executor-needs-a-function",
+            "An executor runs a function, and not a command.",
+            "Start the command from a function, or leave the executor out.",
+        )
+    timeout = options.timeout and checks.positive("timeout", options.timeout)
+    return CommandScorer(list(map(os.fspath, evaluation)), timeout=timeout, keep_alive=options.keep_alive)
+
+
+class _Pursuit:
+    """The state of one call of `run`. It is the driver's `Goal`."""
+
+    def __init__(
+        self, workspace: Workspace, name: str, scorer: Scorer, options: RunOptions, cancelled: threading.Event
+    ) -> None:
+        self._store, self._name, self._options, self._cancelled = workspace.store, name, options, cancelled
+        self._snapshot = self._store.snapshot()
+        catalog = self._snapshot.catalog
         self._hypothesis = catalog.hypothesis(name)
         self._plan = self._hypothesis.plan
         if catalog.canonical(self._plan.baseline) in map(catalog.canonical, options.variants):
@@ -79,148 +133,136 @@ class _Loop:
                 "It is run as needed, without {variant}.",
                 variant=_VARIANT_FLAG,
             )
-        self._budget = Budget(options.max_cost, spending.by_variant(snapshot, self._hypothesis))
-        self._retries = Retries(options.retries)
-        self._git_commit, self._texts = sources.git_commit(), snapshot.texts(self._plan.set)
-        self._unlogged: list[RunLog] = []
-        self._failed: list[rows.FailedAttempt] = []
-        self._bought = self._logged = 0
+        self._journal = Journal(self._store.name, catalog.entry(self._hypothesis.entry).hash)
+        count = options.workers or scorer.default_workers
+        self._scorer, self._workers = scorer, Workers(scorer, self._journal, count, options.batch_size)
+        self._intake, self._retries = Intake(workspace, self._hypothesis), Retries(options.retries)
+        self._budget = self._budget_on_record()
+        self._texts = self._snapshot.texts(self._plan.set)
+        self._progress = options.report and ProgressLine(options.report)
+        self._exits = contextlib.ExitStack()
+        self._lease: Lease | None = None
+        self._starting: set[str] = set()
+        """The new candidates that have not answered yet."""
+        self._bought: dict[str, list[str]] = defaultdict(list)
+        """By variant, the question of each answer."""
+        self._recovered = 0
+        self._reason: Notice | None = None
+        """Why no more can be asked for, which matters only if the hypothesis is still open."""
 
     def run(self) -> Ran:
         try:
-            reason = self._run_until_stopped()
+            with self._exits:
+                if self._journal.files():
+                    self._take_over()
+                Driver(self, self._scorer, self._workers).run()
         except EvalLedgerError as error:
-            if not self._logged:
+            in_journal = isinstance(error, StoreError) and self._lease and self._journal.files()
+            if not (self._intake.logged or in_journal):
                 raise
-            raise _resumable(error, self._logged) from error
-        snapshot = self._store.snapshot()
-        verdict = status.verdict(snapshot, self._hypothesis)
-        cost_is_hidden = self._budget.cost is not None and spending.is_hidden(snapshot, self._hypothesis)
-        is_open = verdict.state == "open"
-        return Ran(
-            **vars(verdict),
-            bought=self._bought,
-            cost=None if cost_is_hidden else self._budget.cost,
-            stopped=str(reason.text) if is_open else None,
-            notices=(*([reason] if is_open else []), *([_cost_hidden()] if cost_is_hidden else [])),
-        )
+            raise _resumable(error, self._intake.logged, self._journal if in_journal else None) from error
+        return self._result(self._store.snapshot())
 
-    def _run_until_stopped(self) -> Notice:
-        """Returns why no more can be asked for, which matters only if the hypothesis is still open."""
-        options = self._options
-        while True:
-            snapshot = self._store.snapshot()
-            due = next_round(snapshot, self._hypothesis, options.variants, self._retries, options.batch_size)
-            if due.look_is_due:
-                self._store.write("check", lambda draft: check.check(draft, self._name))
-            elif not due.batches:
-                return _nothing_to_ask(snapshot.catalog, self._name)
-            elif not self._can_afford(snapshot, due.batches):
-                return note(
-                    "max-cost-reached",
-                    "The next sample would take the cost past {max_cost:g}.",
-                    "Raise {--max-cost} to go on.",
-                    max_cost=options.max_cost,
-                )
-            else:
-                if not self._bought:
-                    self._store.require_writable()
-                with interrupts.held():
-                    self._ask_and_log(snapshot, due.batches)
+    def wanted(self, begun: Set[TaskKey]) -> Mapping[str, Sequence[Task]]:
+        due = self._round_after_looks()
+        if not due.batches:
+            self._reason = _nothing_to_ask(self._snapshot.catalog, self._name)
+            return {}
+        if not self._can_afford(due.batches):
+            self._reason = note(
+                "max-cost-reached",
+                "The next sample would take the cost past {max_cost:g}.",
+                "Raise {--max-cost} to go on.",
+                max_cost=self._options.max_cost,
+            )
+            return {}
+        if not self._lease:
+            self._take_over()
+            return self.wanted(begun)  # The last holder may have bought more in the meantime.
+        self._lease.require()
+        self._journal.entry = self._snapshot.catalog.head
+        self._intake.columns |= {batch.variant: batch.column for batch in due.batches}
+        self._starting = {batch.variant for batch in due.batches if batch.starts_candidate}
+        if self._progress:
+            self._progress.most = sum(map(len, self._bought.values())) + due.samples_left
+        return self._budget.allot({batch.variant: self._tasks(batch) for batch in due.batches}, begun)
 
-    def _can_afford(self, snapshot: Snapshot, batches: Sequence[Batch]) -> bool:
-        if self._options.max_cost is not None:
-            spending.refuse_telling_cap(snapshot, self._hypothesis, batches)
-        return all(self._budget.affordable(batch.variant, 1) for batch in batches)
-
-    def _ask_and_log(self, snapshot: Snapshot, batches: Sequence[Batch]) -> None:
-        """Asks for as much of each batch as the budget allows.
-
-        New candidates all start together, and in one ledger entry, so that none can have been tuned on
-        another's results. Each therefore gets at least one sample, even if that exceeds the budget.
-        """
-        try:
-            for batch in sorted(batches, key=lambda batch: batch.starts_candidate):
-                affordable = self._budget.affordable(batch.variant, len(batch.samples))
-                if size := max(affordable, 1) if batch.starts_candidate else affordable:
-                    self._ask(snapshot, replace(batch, samples=batch.samples[:size]))
-                if not batch.starts_candidate:
-                    self._log()
-        finally:
-            self._log()
-
-    def _ask(self, snapshot: Snapshot, batch: Batch) -> None:
-        """Has the scorer answer a batch. Even if it raises, `_log` gets the answers and the failures."""
-        tasks = self._tasks(snapshot, batch)
-        declared = self._workspace.config.metrics.get(batch.column)
-        scales = list(
-            filter(None, (declared, plan_checks.enforced_scale(snapshot.catalog, self._hypothesis)))
-        )
-        answered: list[Answered] = []
-        ending: blame.Ending = "stopped"
-        try:
-            answered.extend(self._scorer(tasks))
-            ending = "finished"
-        except Exception as error:
-            ending = "stopped" if never_started(error) else "failed"
-            raise
-        finally:
-            usable, problem = answers.read(answered, batch.column, self._plan.metric, scales)
-            if self._plan.follows("lost-attempts-count"):
-                failed = blame.failed_tasks(tasks, [task for task, _ in answered], usable, ending)
-                self._failed += self._as_attempts(snapshot, failed)
-            if usable:
-                self._unlogged.append(usable)
-                self._bought += len(usable.status)
-                self._budget.record(batch.variant, usable)
-                self._retries.record(batch.variant, usable)
+    def receive(self, attempts: Sequence[Attempt]) -> None:
+        logs, problem = self._intake.read(self._snapshot.catalog, attempts)
+        for log in logs:
+            variant = log.variant or ""
+            self._bought[variant] += [log.questions[index].id for index in log.question.tolist()]
+            self._starting.discard(variant)
+            self._budget.record(variant, log)
+            self._retries.record(variant, log)
         if problem:
             raise problem
-        if not usable:
-            raise InputError.of(
-                "nothing-answered",
-                "None of the {samples} asked of {variant!r} was answered.",
-                samples=plural(len(tasks), "sample"),
-                variant=batch.variant,
-            )
         self._budget.require_costs()
         self._retries.refuse_outage()
-        if report := self._options.report:
-            report(f"{plural(self._bought, 'sample')} so far")
 
-    def _log(self) -> None:
-        """Writes the answers and the failed attempts in hand as one ledger entry."""
-        logs, failed, self._unlogged, self._failed = self._unlogged, self._failed, [], []
+    def can_log(self) -> bool:
+        """New candidates start in one ledger entry, so that none can have been tuned on another's scores."""
+        return not self._starting
 
-        def add(draft: Draft) -> None:
-            draft.add(*failed)
-            for batch in logs:
-                run = _run_name(draft.catalog, self._hypothesis, batch.variant or "")
-                options = LogOptions(hypothesis=self._name, run=run, variant=batch.variant)
-                added = log.add(draft, [batch], options, self._workspace, self._git_commit).added
-                # A repeated error adds nothing, but its retries run out. Anything else would loop for ever.
-                if not added and np.any(batch.status != Status.ERROR):
-                    raise InputError.of(
-                        "answers-add-nothing",
-                        "The answers added nothing to the record, so asking again would not either.",
-                    )
+    def log(self) -> None:
+        self._intake.log()
+        if self._progress and self._bought:
+            self._progress.cost = self._visible_cost(self._store.snapshot())
+            self._progress.show(self._workers.answered)
 
-        if logs or failed:
-            self._store.write("run", add)
-            self._logged += sum(len(batch.status) for batch in logs)
+    def tick(self) -> None:
+        if self._cancelled.is_set():
+            raise asyncio.CancelledError
+        if self._progress:
+            self._progress.tick(self._workers.answered)
 
-    def _as_attempts(self, snapshot: Snapshot, failed: Sequence[Task]) -> Iterator[rows.FailedAttempt]:
-        questions = snapshot.questions(self._plan.set)
-        for task in failed:
-            ordinal = questions.ordinals[task.question]
-            run = _run_name(snapshot.catalog, self._hypothesis, task.variant)
-            yield rows.FailedAttempt(
-                self._plan.set, task.variant, run, ordinal, questions.versions[ordinal], task.sample
+    def _round_after_looks(self) -> Round:
+        """Takes the looks that are due, and then finds what is lacking."""
+        while True:
+            self._snapshot = self._store.snapshot()
+            due = next_round(
+                self._snapshot, self._hypothesis, self._options.variants, self._retries, self._workers.reach
             )
+            if not due.look_is_due:
+                return due
+            self._store.write("check", lambda draft: check.check(draft, self._name))
 
-    def _tasks(self, snapshot: Snapshot, batch: Batch) -> list[Task]:
-        questions = snapshot.questions(self._plan.set)
-        params = snapshot.catalog.params(batch.variant, self._plan.set)
+    def _take_over(self) -> None:
+        """Takes the sole right to buy for the hypothesis, and logs what an earlier call left in the journal.
+
+        A call with nothing to buy does without it, and so needs no right to write.
+        """
+        self._lease = self._exits.enter_context(self._store.lease(self._name))
+        self._store.require_writable()
+        if files := self._journal.files():
+            snapshot = self._store.snapshot()
+            journalled = [record for path in files for record in self._journal.read(path)]
+            self._intake.read(snapshot.catalog, self._intake.still_lacking(snapshot, journalled))
+            try:
+                self._intake.log()
+            except (InputError, RefusedError):  # They would be refused every time.
+                self._journal.discard(files)
+                raise
+            self._journal.discard(files)
+            self._recovered = self._intake.logged
+        self._budget = self._budget_on_record()
+
+    def _budget_on_record(self) -> Budget:
+        return Budget(self._options.max_cost, spending.by_variant(self._store.snapshot(), self._hypothesis))
+
+    def _can_afford(self, batches: Sequence[Batch]) -> bool:
+        if self._options.max_cost is not None:
+            spending.refuse_telling_cap(self._snapshot, self._hypothesis, batches)
+        return all(self._budget.affords_one(batch.variant) for batch in batches)
+
+    def _visible_cost(self, snapshot: Snapshot) -> float | None:
+        cost = self._budget.cost
+        return None if cost is None or spending.is_hidden(snapshot, self._hypothesis) else cost
+
+    def _tasks(self, batch: Batch) -> list[Task]:
+        catalog, questions = self._snapshot.catalog, self._snapshot.questions(self._plan.set)
+        params = catalog.params(batch.variant, self._plan.set)
+        config = variants.config(catalog, batch.variant, self._plan.set)
         return [
             Task(
                 variant=batch.variant,
@@ -229,24 +271,50 @@ class _Loop:
                 text=self._texts.get((ordinal, questions.versions[ordinal])),
                 category=questions.categories[ordinal],
                 params=params,
+                config=config,
             )
             for ordinal, sample in batch.samples
         ]
 
+    def _result(self, snapshot: Snapshot) -> Ran:
+        verdict, cost = status.verdict(snapshot, self._hypothesis), self._visible_cost(snapshot)
+        reason = self._reason if verdict.state == "open" else None
+        return Ran(
+            **vars(verdict),
+            bought=sum(map(len, self._bought.values())),
+            past_verdict=self._unread(snapshot) if verdict.state == "finished" else 0,
+            cost=cost,
+            stopped=str(reason.text) if reason else None,
+            notices=tuple(filter(None, (reason, *self._notes(cost)))),
+        )
 
-def _run_name(catalog: Catalog, hypothesis: rows.Hypothesis, variant: str) -> str:
-    """Names the run that takes a variant's answers: `HYPOTHESIS/VARIANT`, so that a later call adds to it.
+    def _unread(self, snapshot: Snapshot) -> int:
+        """Counts the answers of this call on questions that no look at their variant read."""
+        looks, ordinals = snapshot.catalog.looks_of(self._name), snapshot.questions(self._plan.set).ordinals
+        unread = 0
+        for variant, questions in self._bought.items():
+            read = masks.union(look.questions for look in looks if variant in (look.baseline, look.candidate))
+            unread += sum(not read >> ordinals[question] & 1 for question in questions)
+        return unread
 
-    If that run was voided or relabelled, a number is appended.
-    """
-
-    def is_usable(name: str) -> bool:
-        run = catalog.runs.get(name)
-        return run is None or (not run.void and (run.set, run.variant) == (hypothesis.plan.set, variant))
-
-    stem = f"{hypothesis.name}/{variant}"
-    names = (stem if number == 1 else f"{stem}/{number}" for number in itertools.count(1))
-    return next(filter(is_usable, names))
+    def _notes(self, visible_cost: float | None) -> Iterator[Notice | None]:
+        if visible_cost is None and self._budget.cost is not None:
+            yield _cost_hidden()
+        if self._recovered:
+            yield note(
+                "answers-recovered",
+                "An earlier call had left {samples} in the journal, so they were not bought again.",
+                samples=plural(self._recovered, "sample"),
+            )
+        if failure := self._journal.failure:
+            yield warning(
+                "journal-not-written",
+                "Cannot write the journal in {folder}: {cause}. A crash would have lost answers.",
+                "Set XDG_STATE_HOME to a folder that you can write.",
+                folder=self._journal.folder,
+                cause=failure.strerror or failure,
+            )
+        yield self._intake.warning
 
 
 def _cost_hidden() -> Notice:
@@ -268,10 +336,13 @@ def _nothing_to_ask(catalog: Catalog, name: str) -> Notice:
     )
 
 
-def _resumable(error: EvalLedgerError, samples_logged: int) -> EvalLedgerError:
+def _resumable(error: EvalLedgerError, samples_logged: int, journal: Journal | None) -> EvalLedgerError:
     """Copies an error, with its class, code and values, and adds to its remedy that the work is not lost."""
     notice = error.notice
-    advice = f"It had logged {plural(samples_logged, 'sample')}; run it again to resume."
-    remedy = Text.of(notice.remedy, " ", advice) if notice.remedy else advice
     values = {**notice.values, "samples_logged": samples_logged}
+    advice = f"It had logged {plural(samples_logged, 'sample')}; run it again to resume."
+    if journal:
+        values["journal"] = str(journal.folder)
+        advice += f" Further answers wait in {journal.folder}, and will not be bought again on this machine."
+    remedy = Text.of(notice.remedy, " ", advice) if notice.remedy else advice
     return type(error).from_notice(replace(notice, remedy=remedy, values=values))

@@ -56,6 +56,6 @@ def _runs(catalog: Catalog, hypothesis: rows.Hypothesis) -> list[RunState]:
     """Lists the runs that `run` has named for this hypothesis."""
     return [
         run
-        for run in catalog.runs.values()
+        for run in catalog.runs_ever_in(hypothesis.plan.set)
         if run.name.startswith(f"{hypothesis.name}/") and run.row.entry > hypothesis.entry
     ]

@@ -1,7 +1,8 @@
 """What `run` asks of the user's evaluation, and what it takes in return."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,15 +15,44 @@ class Task:
     text: str | None
     category: str | None
     params: Mapping[str, str]
-    """The variant's parameters, if it has been logged with any."""
+    """The variant's parameters as text, if it has been logged with any."""
+    config: Mapping[str, Any] = field(default_factory=dict)
+    """The same parameters with their own types, so that `False` is not the text "false"."""
 
 
 Answer = float | Mapping[str, object]
-"""A score, or any of `score`, `status`, `output` and `cost`.
+"""A score, or any of `score`, `status`, `output` and `cost`, with a number for each further metric.
 
 A corpus metric has no `score`. It needs `output` and `reference`, `prediction` and `gold`, or the names in
 its formula.
 """
 
+Function = Callable[[Task], Answer | Awaitable[Answer]]
+
 Answered = tuple[Task, Mapping[str, object]]
-"""A task with its answer. A bare score has been put under `score`."""
+"""A task with its answer, as `by_key` gives it."""
+
+
+class TaskKey(NamedTuple):
+    """What tells one task from another."""
+
+    variant: str
+    question: str
+    sample: int
+
+    @classmethod
+    def of(cls, task: Task) -> "TaskKey":
+        return cls(task.variant, task.question, task.sample)
+
+
+class Attempt(NamedTuple):
+    """What came of a task."""
+
+    task: TaskKey
+    answer: Mapping[str, object] | None
+    """None if the scorer failed on it."""
+
+
+def by_key(answer: object) -> dict[str, object]:
+    """Puts a bare score under `score`. A mapping is copied, since the scorer may fill the same one again."""
+    return dict(answer) if isinstance(answer, Mapping) else {"score": answer}

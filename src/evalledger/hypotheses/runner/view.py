@@ -15,7 +15,12 @@ def ran(result: Ran) -> Page:
         else:
             yield block
     cost = "" if result.cost is None else f" The hypothesis has cost {result.cost:g} in all."
-    yield Line(f"This call bought {plural(result.bought, 'sample')}.{cost}")
+    unread = (
+        f", of which {result.past_verdict:,} came past the verdict and are kept"
+        if result.past_verdict
+        else ""
+    )
+    yield Line(f"This call bought {plural(result.bought, 'sample')}{unread}.{cost}")
     reasons = result.notices[:1] if result.stopped else ()
     yield from (Line(each.text, "quiet", "note") for each in result.notices[len(reasons) :])
     yield from [Line(Text.of("Stopped: ", reason.text), "unsure") for reason in reasons] or next_steps

@@ -80,6 +80,8 @@ def metric_facts(log: RunLog) -> dict[str, rows.MetricFacts]:
                 facts["kind"] = scale.kind
             if scale.details:
                 facts["details"] = dict(scale.details)
+            if scale.incidental:
+                facts["incidental"] = True
             if scale.direction:
                 facts["direction"] = scale.direction
             low, high = scale.low, scale.high

@@ -1,0 +1,65 @@
+"""Has tasks answered by a function in this process, which may be a coroutine function."""
+
+import asyncio
+import inspect
+import threading
+from collections.abc import Awaitable, Iterator, Sequence
+from concurrent.futures import Future
+
+from evalledger.hypotheses.runner import interrupts
+from evalledger.hypotheses.runner.scorer import Scorer
+from evalledger.hypotheses.runner.tasks import Answer, Answered, Function, Task, by_key
+
+
+class FunctionScorer(Scorer):
+    """Calls the function for each task. Its coroutines share one event loop, as their client needs."""
+
+    def __init__(self, function: Function, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        """Without the caller's `loop`, it starts one of its own when it first needs to."""
+        super().__init__()
+        self.prefers_callers_thread = loop is None
+        self._function, self._loop = function, loop
+        self._own_thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._awaited: set[Future[Answer]] = set()
+
+    def answers(self, tasks: Sequence[Task]) -> Iterator[Answered]:
+        for task in tasks:
+            with interrupts.allowed():
+                answer = self._function(task)
+                if inspect.isawaitable(answer):
+                    answer = self._wait_for(answer)
+            yield task, by_key(answer)
+
+    def close(self) -> None:
+        for future in list(self._awaited):
+            future.cancel()
+        if self._own_thread and self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._own_thread.join(interrupts.GRACE_SECONDS)
+
+    def _wait_for(self, answer: Awaitable[Answer]) -> Answer:
+        future = asyncio.run_coroutine_threadsafe(awaited(answer), self._running_loop())
+        self._awaited.add(future)
+        result = future.result()
+        self._awaited.discard(future)
+        return result
+
+    def _running_loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if not self._loop:
+                self._loop = asyncio.new_event_loop()
+                self._own_thread = threading.Thread(target=_serve, args=[self._loop], daemon=True)
+                self._own_thread.start()
+            return self._loop
+
+
+async def awaited(answer: Awaitable[Answer]) -> Answer:
+    """Makes a coroutine of anything that can be awaited."""
+    return await answer
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    """Runs the loop until it is stopped, and then tidies up as `asyncio.run` does."""
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.get_loop().run_forever()
