@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # a worker that runs out of tests takes some from another.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test test-slow lint install
+.PHONY: demo test test-slow test-integrations lint install
 
 demo: .venv/.installed
 	$(BIN)/evalledger demo
@@ -18,6 +18,10 @@ test: .venv/.installed-dev
 
 test-slow: .venv/.installed-dev
 	$(PYTEST) -m slow
+
+# One at a time, since each starts a cluster of its own.
+test-integrations: .venv/.installed-integrations
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/integrations/test_*.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -36,4 +40,8 @@ $(BIN)/pip:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+.venv/.installed-integrations: .venv/.installed-dev
+	$(BIN)/pip install --quiet --editable '.[test-integrations]'
 	@touch $@
