@@ -93,7 +93,7 @@ def column_of(side: Progress, plan: Plan) -> str:
 def _questions_in_reach(pair: Evidence, reach: Reach) -> int:
     """Says how far into the draw to ask: to the next look, or a little ahead if one may come anywhere."""
     plan, layout, size = pair.hypothesis.plan, pair.layout, looks.next_size(pair)
-    looks_between_sizes = method_for(plan).due_size(layout, (), layout.sizes[0] - 1) is not None
+    looks_between_sizes = method_for(plan).due_size(layout, 0, layout.sizes[0] - 1) is not None
     return min(size, pair.prefix + math.ceil(reach.ahead / plan.samples)) if looks_between_sizes else size
 
 
