@@ -7,6 +7,7 @@ import itertools
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import sqlalchemy as sa
 
 from evalledger.model import rows, vectors
 from evalledger.model.outputs import NO_OUTPUTS, Outputs
-from evalledger.model.samples import SAMPLE, Content, Samples
+from evalledger.model.samples import SAMPLE, Content, Samples, starts
 from evalledger.model.spool import TextWriter
 from evalledger.store import paging, schema
 from evalledger.store.recent import Latest
@@ -22,6 +23,7 @@ from evalledger.store.snapshot import Snapshot
 
 _BATCHES_PER_QUERY = 500  # Databases limit the number of parameters in a statement.
 
+ByMetric = dict[str, Samples]
 StoredOutput = tuple[int, int, str | None, float | None]
 """A sample's batch, position, output and cost."""
 
@@ -83,6 +85,31 @@ def _stored(
     query = sa.select(*(table[name] for name in SAMPLE.names or ()), *further).where(table.metric == metric)
     while chunk := list(itertools.islice(numbers, _BATCHES_PER_QUERY)):
         yield snapshot.fetch(query.where(table.batch.in_(chunk)).order_by(table.batch, table.position))
+
+
+def samples_by_batch(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> Iterator[tuple[int, ByMetric]]:
+    """Reads the batches in order of number, holding one at a time, with every metric and no vector."""
+    stored, drafted = _numbers(snapshot, batches)
+    for number, stretches in itertools.groupby(_stretches(snapshot, stored), itemgetter(0)):
+        by_metric = itertools.groupby(stretches, itemgetter(1))
+        yield number, {metric: np.concatenate([each[2] for each in found]) for metric, found in by_metric}
+    for number in drafted:
+        yield (
+            number,
+            {name: vectors.detached(each) for name, each in snapshot.drafted[number].samples.items()},
+        )
+
+
+def _stretches(snapshot: Snapshot, numbers: Sequence[int]) -> Iterator[tuple[int, str, Samples]]:
+    """Cuts each page of the batches' samples wherever the batch or the metric changes."""
+    key, others = SAMPLE.descr[:2], SAMPLE.descr[2:]
+    cells = [schema.samples.c[field[0]] for field in others]
+    for page in paging.pages(snapshot.fetch, schema.samples, numbers, *cells):
+        found = np.array(page, [key[0], ("metric", object), key[1], *others])
+        firsts = np.flatnonzero(starts(found["batch"], found["metric"])).tolist()
+        packed = found[list(SAMPLE.names or ())].astype(SAMPLE)
+        for first, end in itertools.pairwise([*firsts, len(page)]):
+            yield page[first][0], page[first][1], packed[first:end]
 
 
 def output_pieces(snapshot: Snapshot, batches: Iterable[rows.Batch]) -> Iterator[Sequence[StoredOutput]]:

@@ -48,6 +48,23 @@ def _shown(snapshot: Snapshot, runs: Sequence[RunState], metric: str) -> Samples
     return logged[keep]
 
 
+def samples_by_batch(
+    snapshot: Snapshot, runs: Sequence[RunState]
+) -> Iterator[tuple[RunState, int, unfiltered.ByMetric]]:
+    """Yields the run, the number and the visible samples of each batch that has any, in order of number.
+
+    The samples have no vectors. However many runs there are, it makes few queries and holds one batch.
+    """
+    shown = {batch.number: (batch, mask) for batch, mask in _shown_batches(snapshot, runs)}
+    by_name = {run.name: run for run in runs}
+    for number, found in unfiltered.samples_by_batch(snapshot, (batch for batch, _ in shown.values())):
+        batch, mask = shown[number]
+        if batch.questions & ~mask:
+            found = {metric: each[masks.holds(mask, each["question"])] for metric, each in found.items()}
+        run = by_name[batch.run]
+        yield run, number, {metric: found[metric] for metric in run.metrics if metric in found}
+
+
 def output_pieces(snapshot: Snapshot, runs: Sequence[RunState]) -> Iterator[list[unfiltered.StoredOutput]]:
     """Reads the batch, position, output and cost of each visible sample that has an output or a cost.
 
