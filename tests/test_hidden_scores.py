@@ -152,6 +152,7 @@ CALLS = {
     "split_questions": lambda api: api.split_questions(baseline="base", n=100),
     "sql": lambda api: [api.sql(f"FROM {view}") for view in COLUMNS],
     "status": lambda api: api.status(),
+    "stream_sql": lambda api: [streamed(api, f"FROM {view}") for view in COLUMNS],
     "tried": lambda api: api.tried("more"),
     "upgrade": lambda api: api.upgrade(),
     "verify": lambda api: api.verify(),
@@ -163,6 +164,11 @@ CALLS = {
 def from_copy(query):
     with evalledger.open("copy.db") as copy:
         return copy.sql(query)
+
+
+def streamed(api, query):
+    with api.stream_sql(query) as result:
+        return result.columns, list(result.rows), result.notices
 
 
 def exported(lab):

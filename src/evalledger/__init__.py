@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from evalledger.ledger import Ledger
     from evalledger.model.plan import Plan
     from evalledger.query.export import Exported
-    from evalledger.query.sql import QueryResult
+    from evalledger.query.sql import QueryResult, QueryStream
     from evalledger.report.contents import Report
     from evalledger.runs.amendments import Mended
     from evalledger.runs.declarations import Declared
@@ -77,6 +77,7 @@ __all__ = [
     "Plan",
     "PredictionSets",
     "QueryResult",
+    "QueryStream",
     "QuestionList",
     "QuestionsChanged",
     "Ran",
@@ -121,7 +122,7 @@ _LAZY = {
     "ledger": ["Ledger"],
     "model.plan": ["Plan"],
     "query.export": ["Exported"],
-    "query.sql": ["QueryResult"],
+    "query.sql": ["QueryResult", "QueryStream"],
     "report.contents": ["Report"],
     "runs.amendments": ["Mended"],
     "runs.declarations": ["Declared"],

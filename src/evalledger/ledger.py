@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Self
 
 from evalledger.analyses.attribute.options import AttributeOptions
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
         Mended,
         Needed,
         QueryResult,
+        QueryStream,
         QuestionList,
         QuestionsChanged,
         Ran,
@@ -352,7 +354,14 @@ class Ledger:
         """Runs one reading statement over the views. One that reads samples is recorded as a look."""
         from evalledger.query.sql import sql
 
-        return sql(self._store, query, options.set)
+        return sql(self._store, query, options)
+
+    @takes(QueryOptions)
+    def stream_sql(self, query: str, *, options: QueryOptions) -> AbstractContextManager[QueryStream]:
+        """Runs a query as `sql` does, for a `with` block that reads its rows one at a time."""
+        from evalledger.query.sql import stream
+
+        return stream(self._store, query, options)
 
     @takes(ExportOptions)
     def export(self, folder: str | os.PathLike[str], *, options: ExportOptions) -> Exported:

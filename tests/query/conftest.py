@@ -1,5 +1,9 @@
+import resource
+from contextlib import contextmanager
+
 import pytest
 
+from evalledger.query import engine
 from tests.lab import ids, passes
 
 
@@ -13,3 +17,24 @@ def logged(lab):
     battles = [{"prompt": "007", "left": "base", "right": "it's", "winner": each} for each in ("left", "tie")]
     lab.api.log(battles, set="a/b c'=", experiment="aside")
     return lab
+
+
+@pytest.fixture
+def small_files(monkeypatch):
+    """Gives a block in which DuckDB's writes fail part of the way through a file, as on a full disk."""
+    copy, limits = engine._copy, resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def limited(*given):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+        try:
+            copy(*given)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    @contextmanager
+    def block():
+        with monkeypatch.context() as patch:
+            patch.setattr(engine, "_copy", limited)
+            yield
+
+    return block

@@ -7,9 +7,12 @@ import duckdb
 import pytest
 
 from evalledger import StoreBusyError
+from evalledger.model import spool
 from evalledger.output import spreadsheet
+from evalledger.query import export, pieces
 from evalledger.query.schema import COLUMNS
-from evalledger.store import Store
+from evalledger.store import Store, paging
+from tests.lab import ids
 
 TEXTS = {
     "=SUM(A1)": "'=SUM(A1)",
@@ -27,7 +30,9 @@ TEXTS = {
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
-def test_an_export_reads_back_as_the_views(logged, format):
+@pytest.mark.parametrize("piece_size", [pieces.PIECE_SIZE, 5000])
+def test_an_export_reads_back_as_the_views(logged, monkeypatch, format, piece_size):
+    monkeypatch.setattr(pieces, "PIECE_SIZE", piece_size)
     logged.register(candidates="third", n=50)
     logged.api.compare("base", "new", set="s")
     looks = logged.api.sql("FROM looks").rows
@@ -86,3 +91,48 @@ def test_only_ascii_is_escaped_in_a_folder_name(lab):
     lab.api.export("out")
     assert [path.name for path in (lab.folder / "out" / "samples").iterdir()] == ["set=ü%2F%25"]
     assert duckdb.sql("SELECT set FROM 'out/samples/*/*.parquet'").fetchall() == [("ü/%",)]
+
+
+def test_each_set_gets_one_file_of_its_own_rows_in_order(lab, monkeypatch):
+    monkeypatch.setattr(export, "_SETS_AT_ONCE", 2)
+    for variant in "ab":
+        for number in range(3):
+            lab.log(variant, dict.fromkeys(ids(3, 10 * number), number / 2), set=f"s{number}")
+    lab.api.export("out")
+    for number in range(3):
+        (path,) = (lab.folder / f"out/samples/set=s{number}").iterdir()
+        expected = [(variant, question, number / 2) for variant in "ab" for question in ids(3, 10 * number)]
+        assert duckdb.sql(f"SELECT variant, question, score FROM '{path}'").fetchall() == expected
+
+
+def test_where_the_files_end_tells_nothing_of_the_outputs_left_out(lab, monkeypatch):
+    lab.log("base", dict.fromkeys(ids(60), 1), columns={"output": lambda q: "x" * 10 * int(q[1:])})
+    lab.api.split_questions(baseline="base", n=30)
+    monkeypatch.setattr(pieces, "PIECE_SIZE", 2000)
+    exports = []
+    for read_at_once in (1000, 2700):  # A read's size counts the hidden outputs.
+        monkeypatch.setattr(spool, "PIECE_BYTES", read_at_once)
+        monkeypatch.setattr(paging, "ROWS_PER_PAGE", read_at_once // 100)
+        lab.api.export(f"out{read_at_once}", format="csv")
+        exports.append(
+            [path.read_text() for path in sorted(lab.folder.glob(f"out{read_at_once}/outputs/*/*"))]
+        )
+    assert exports[0] == exports[1]
+    assert sum(text.count("\n") - 1 for text in exports[0]) == 30 > len(exports[0]) > 3
+
+
+def test_a_name_too_long_for_a_folder_is_refused_and_the_other_sets_can_be_exported(logged):
+    logged.log("base", {"q1": 1}, set="語" * 100)
+    before = logged.dump(), set(logged.folder.iterdir())
+    refusal = logged.refusal("export out")
+    assert (refusal.code, refusal.values["set"]) == ("set-name-unfit-for-folder", "語" * 100)
+    assert (logged.dump(), set(logged.folder.iterdir())) == before
+    assert logged.api.export("out", set="s").rows["samples"] == 200
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_full_disk_is_refused_and_leaves_nothing(logged, small_files):
+    before = logged.dump(), set(logged.folder.iterdir())
+    with small_files():
+        assert logged.refusal("export out").code == "export-failed"
+    assert (logged.dump(), set(logged.folder.iterdir())) == before

@@ -2,14 +2,20 @@
 
 import csv
 import io
+import itertools
 import json
+import os
+import pty
 import socket
+import subprocess
+import sys
 
 import pytest
 
 from evalledger import HiddenError, InputError
 from evalledger.output import as_json
-from evalledger.query import sql, statement
+from evalledger.query import sql, statement, view
+from evalledger.query.schema import COLUMNS
 from tests.lab import ids, passes, refuses
 
 
@@ -46,8 +52,10 @@ def test_reading_no_scores_changes_nothing(logged, query):
 
 def test_scores_that_are_hidden_during_a_query_are_not_shown(lab, monkeypatch):
     lab.log("base", passes(ids(100), 0.5, 1))
-    run = sql._run
-    monkeypatch.setattr(sql, "_run", lambda *given: lab.api.split_questions(baseline="base") and run(*given))
+    run = sql._start
+    monkeypatch.setattr(
+        sql, "_start", lambda *given: lab.api.split_questions(baseline="base") and run(*given)
+    )
     with refuses("hidden-while-reading", HiddenError, run="run-1"):
         lab.api.sql("FROM samples")
 
@@ -119,3 +127,82 @@ def test_a_long_table_says_that_it_is_cut(lab):
     text = lab.text(["sql", "FROM range(1001)"])
     assert text.startswith("1,001 rows.")
     assert "first 1,000" in text
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_table_holds_few_characters_and_does_not_count_for_ever(lab, monkeypatch):
+    monkeypatch.setattr(view, "_MOST_COUNTED", 2000)
+    monkeypatch.setattr(view, "_MOST_CHARACTERS", 350)
+    text = lab.text(["sql", "SELECT repeat('z', 100) AS a FROM range(1e15::BIGINT)"])
+    assert text.startswith("More than 2,000 rows.")
+    assert text.count("z") == 300
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "WITH gone AS (DELETE FROM runs RETURNING *) FROM gone",
+        "WITH kept AS (FROM runs) DELETE FROM runs",
+        "WITH a AS (UPDATE runs SET run = 'x' RETURNING *) SELECT 1",
+        "FROM (WITH a AS (INSERT INTO runs FROM runs RETURNING *) FROM a)",
+        "WITH a AS (COPY runs TO 'other.csv') FROM a",
+        "DESCRIBE WITH gone AS (DELETE FROM runs RETURNING *) FROM gone",
+    ],
+)
+@pytest.mark.only_on("sqlite")
+def test_a_write_inside_a_with_is_refused(lab, query):
+    assert lab.refusal(["sql", query]).code in ("not-one-reading-statement", "query-syntax")
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_with_that_only_reads_is_run(lab):
+    query = """
+        WITH RECURSIVE a(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM a WHERE n < 3),
+            b AS MATERIALIZED (FROM a EXCEPT SELECT 2)
+        PIVOT b ON n IN (1, 2, 3) USING count(*)
+    """
+    assert lab.api.sql(f"FROM ({query})").rows == ((1, 0, 1),)
+
+
+@pytest.mark.only_on("sqlite")
+def test_every_table_function_that_is_allowed_exists(lab):
+    query = "FROM range(1), generate_series(0), unnest([1]), json_each('[1]'), json_tree('1')"
+    assert all(name in query for name in statement._ALLOWED_TABLE_FUNCTIONS)
+    assert len(lab.api.sql(query).rows) == 1
+
+
+def test_a_stream_is_on_record_before_its_first_row_and_need_not_end(logged):
+    with logged.api.stream_sql("SELECT 1 AS one FROM samples, range(1e15::BIGINT)", set="s") as result:
+        assert logged.api.sql("SELECT command FROM looks").rows == (("sql",),)
+        assert (result.columns, list(itertools.islice(result.rows, 2))) == (("one",), [(1,), (1,)])
+
+
+@pytest.mark.parametrize("cell", ["range", "repeat('x', 999) || range", "[{'a': repeat('x', 999)}]"])
+@pytest.mark.only_on("sqlite")
+def test_a_result_too_large_to_hold_is_refused(lab, monkeypatch, cell):
+    monkeypatch.setattr(sql, "_RESULT_SHARE", 0.0005)
+    assert len(lab.api.sql(f"SELECT {cell} FROM range(200)").rows) == 200
+    with refuses("result-too-large", memory=1000):
+        lab.api.sql(f"SELECT {cell} FROM range(1e15::BIGINT)")
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_query_that_outgrows_its_memory_is_refused(lab):
+    with refuses("query-too-large", memory=500):
+        lab.api.sql("SELECT list(repeat('x', 1000) || range) FROM range(1e15::BIGINT)", memory=500)
+
+
+@pytest.mark.only_on("sqlite")
+def test_csv_spells_out_escape_codes_for_a_terminal_and_keeps_them_for_a_pipe(lab):
+    query = "SELECT chr(27) || '[2J' || chr(155) AS \"\x1b]0;\""
+    assert lab.run(["sql", query, "--csv"]).stdout_bytes == "\x1b]0;\r\n\x1b[2J\x9b\r\n".encode()
+    screen, terminal = pty.openpty()
+    subprocess.run([sys.executable, "-m", "evalledger", "sql", query, "--csv"], stdout=terminal, check=True)
+    os.close(terminal)
+    assert os.read(screen, 1000).split() == [rb"\x1b]0;", rb"\x1b[2J\x9b"]
+    os.close(screen)
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_help_lists_every_view(lab):
+    assert all(name in lab.text("sql --help") for name in COLUMNS)

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from evalledger.model import spool
+from evalledger.query import pieces, score_rows
 from evalledger.query.schema import COLUMNS
+from evalledger.store import paging
 from tests.lab import ids, passes
 
 
@@ -76,3 +79,36 @@ def test_hypotheses_give_outcomes_and_looks_give_no_figures(logged):
     )
     assert logged.api.sql("SELECT command, stage, outcome FROM looks").rows == (("check", 1, "supported"),)
     assert "DOUBLE" not in COLUMNS["looks"].values()
+
+
+def test_a_question_is_as_it_was_last_described(lab):
+    lab.api.log([{"id": id, "score": 1} for id in "abc"], set="s", variant="v")
+    lab.api.log([{"id": "a", "score": 1, "text": "Elsewhere"}], set="t", variant="v")
+    lab.api.log([{"id": id, "score": 1, "text": f"Why {id}?"} for id in "abd"], set="s", variant="w")
+    lab.api.log([{"id": "a", "score": 1, "category": "late"}], set="s", variant="x")
+    lab.api.revise_questions(ids=["b"], set="s", reason="r")
+    lab.api.log([{"id": "e", "score": 1}], set="s", variant="y", run="mistake")
+    lab.api.void("mistake", reason="r")
+    query = "SELECT set, question, version, category, text FROM questions"
+    assert lab.api.sql(query, set="s").rows == (
+        ("s", "a", 0, "late", "Why a?"),
+        ("s", "b", 1, None, None),
+        ("s", "c", 0, None, None),
+        ("s", "d", 0, None, "Why d?"),
+    )
+    assert lab.api.sql(f"{query} WHERE set = 't'").rows == (("t", "a", 0, None, "Elsewhere"),)
+
+
+def test_the_views_are_the_same_however_small_the_pieces(logged, monkeypatch):
+    table = [{"id": q, "f1": 0.5, "em": n % 2 or None, "output": q * n} for n, q in enumerate(ids(30, 90))]
+    logged.api.log(table, set="t", variant="two", columns={"score": ["f1", "em"]})
+    logged.api.split_questions(set="t", baseline="two", n=10)
+    views = ("questions", "samples", "outputs", "battles")
+    expected = [logged.api.sql(f"FROM {view}").rows for view in views]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(logged.folder))
+    monkeypatch.setattr(paging, "ROWS_PER_PAGE", 7)
+    monkeypatch.setattr(spool, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(pieces, "PIECE_SIZE", 3000)
+    monkeypatch.setattr(score_rows, "_ROWS_PER_BLOCK", 11)
+    assert [logged.api.sql(f"FROM {view}").rows for view in views] == expected
+    assert all(expected)

@@ -1,11 +1,13 @@
 """Commands that hand the visible record to other tools."""
 
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
 from evalledger.cli import flags
-from evalledger.cli.app import emit, ledger, main, say
+from evalledger.cli.app import emit, emit_page, ledger, main, say
 
 
 @main.command(
@@ -17,12 +19,12 @@ from evalledger.cli.app import emit, ledger, main, say
 @click.argument("query")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @flags.of("evalledger.query.options:QueryOptions")
-def sql(query: str, set: str | None, as_csv: bool, as_json: bool) -> None:
+def sql(query: str, as_csv: bool, as_json: bool, **given: Any) -> None:
     """Query the record in DuckDB's SQL.
 
-    The views are runs, questions, samples, outputs, hypotheses and looks. Hidden scores and voided
-    runs' samples are not in them. A query that reads samples or outputs is recorded as a look.
-    With - for QUERY, it is read from standard input.
+    The views are runs, questions, samples, outputs, battles, hypotheses and looks. Hidden scores and
+    voided runs' samples are not in them. A query that reads samples, outputs or battles is recorded as
+    a look. With - for QUERY, it is read from standard input.
     """
     from evalledger.query import view
 
@@ -31,13 +33,22 @@ def sql(query: str, set: str | None, as_csv: bool, as_json: bool) -> None:
     if query == "-":
         with click.open_file("-") as piped:
             query = piped.read()
-    result = ledger().sql(query, set=set)
-    if as_csv:
-        click.echo(view.as_csv(result).encode(), nl=False)  # As bytes, which click passes on unchanged.
-        for note in result.notes:
-            say(note)
-    else:
-        emit(result, as_json=as_json)
+    with ledger().stream_sql(query, **given) as result:
+        if as_json:
+            _emit_lines(view.json_lines(result))
+        elif as_csv:
+            _emit_lines(view.csv_lines(result, for_terminal=sys.stdout.isatty()))
+            for note in result.notes:
+                say(note)
+        else:
+            emit_page(list(view.query_table(result)))
+
+
+def _emit_lines(lines: Iterable[str]) -> None:
+    """Prints lines as they come, in UTF-8 and with their own line ends."""
+    for line in lines:
+        sys.stdout.buffer.write(line.encode())
+    sys.stdout.buffer.flush()
 
 
 @main.command(epilog="evalledger export warehouse/2026-01-31\nevalledger export sheets --format csv")

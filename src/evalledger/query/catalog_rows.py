@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+import numpy as np
+
 from evalledger.model import canonical, masks, rows
+from evalledger.query import pieces
 from evalledger.query.schema import Row
 from evalledger.query.scope import Scope
-from evalledger.store import dating, hiding
+from evalledger.store import dating, hiding, question_rows
 from evalledger.tries.standing import standing
 
 
-def of_view(scope: Scope, view: str) -> Iterator[Row]:
-    """Gives the view's rows, with their values in the order of its columns."""
-    return {"runs": _runs, "questions": _questions, "hypotheses": _hypotheses, "looks": _looks}[view](scope)
+def pieces_of(scope: Scope, view: str) -> Iterator[pieces.Records]:
+    """Gives the view's rows in pieces that fit in memory."""
+    read = {"runs": _runs, "questions": _questions, "hypotheses": _hypotheses, "looks": _looks}[view]
+    return pieces.of_rows(view, read(scope))
 
 
 def _runs(scope: Scope) -> Iterator[Row]:
@@ -38,20 +42,11 @@ def _runs(scope: Scope) -> Iterator[Row]:
 
 
 def _questions(scope: Scope) -> Iterator[Row]:
-    for set in scope.sets:
-        questions, texts = scope.snapshot.questions(set), scope.snapshot.texts(set)
-        for ordinal in masks.members(scope.snapshot.catalog.sets[set]).tolist():
-            version = questions.versions[ordinal]
-            yield (
-                *(
-                    set,
-                    questions.ids[ordinal],
-                    version,
-                    questions.categories[ordinal],
-                    questions.clusters[ordinal],
-                ),
-                *(questions.hashes[ordinal], texts.get((ordinal, version))),
-            )
+    masks_of = {set: scope.snapshot.catalog.sets[set] for set in scope.sets}
+    kept = {set: masks.holds(mask, np.arange(mask.bit_length())) for set, mask in masks_of.items()}
+    for each in question_rows.latest(scope.snapshot, scope.sets):
+        if each.ordinal < len(kept[each.set]) and kept[each.set][each.ordinal]:
+            yield each.set, each.id, each.version, each.category, each.cluster, each.content_hash, each.text
 
 
 def _hypotheses(scope: Scope) -> Iterator[Row]:
@@ -59,7 +54,7 @@ def _hypotheses(scope: Scope) -> Iterator[Row]:
     catalog = scope.snapshot.catalog
     for hypothesis in catalog.hypotheses.values():
         plan, entry = hypothesis.plan, catalog.entry(hypothesis.entry)
-        if plan.set not in scope.sets:
+        if not scope.covers(plan.set):
             continue
         state = standing(catalog, hypothesis)
         outcomes: list[Row] = [(name, each.outcome) for name, each in state.candidates.items()]
@@ -75,7 +70,7 @@ def _looks(scope: Scope) -> Iterator[Row]:
     """Leaves out each look's figures, since they may rest on scores that have been hidden since."""
     catalog = scope.snapshot.catalog
     for look in catalog.all(rows.Look):
-        if look.set in scope.sets:
+        if scope.covers(look.set):
             entry = catalog.entry(look.entry)
             yield (
                 *(entry.seq, entry.kind, look.set, look.experiment),

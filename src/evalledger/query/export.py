@@ -1,28 +1,31 @@
 """Writes the views to a folder of files, laid out as Hive, Spark and warehouses expect."""
 
+import errno
 import os
 import tempfile
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 import duckdb
+import numpy as np
 
 from evalledger.errors import InputError
 from evalledger.model.notices import WithNotices
-from evalledger.output import spreadsheet
 from evalledger.output.blocks import Page
 from evalledger.output.result import Result
-from evalledger.query import catalog_rows, disclosure, engine, parquet_parts
+from evalledger.query import catalog_rows, disclosure, engine, parts, pieces, score_rows
+from evalledger.query.pieces import Records
 from evalledger.query.schema import COLUMNS, SCORE_VIEWS
 from evalledger.query.scope import Scope
 from evalledger.query.view import export_summary
 from evalledger.store import Store
 from evalledger.store.catalog import empty_store
 
-_COPY_OPTIONS = {"parquet": "FORMAT parquet", "csv": "FORMAT csv, HEADER"}
+_SETS_AT_ONCE = 256  # DuckDB keeps a buffer for each.
 
 
 @dataclass(frozen=True)
@@ -58,60 +61,81 @@ def export(store: Store, folder: str | os.PathLike[str], format: str, set: str |
             store.write("export", lambda draft: disclosure.record_look(draft, scope))
             staged.replace(target)
     except (OSError, duckdb.Error) as error:
-        cause = getattr(error, "strerror", None) or error
         raise InputError.of(
-            "export-failed", "Cannot write {folder}: {cause}.", folder=folder, cause=cause
+            "export-failed", "Cannot write {folder}: {cause}.", folder=folder, cause=engine.cause(error)
         ) from error
     return Exported(os.fspath(folder), format, counts, notices=tuple(disclosure.omissions(scope)))
 
 
 def _write_views(scope: Scope, folder: Path, format: str) -> dict[str, int]:
     """Writes each view to a folder of its name, and returns the numbers of rows."""
-    counts = {}
+    counts, reader = dict.fromkeys(COLUMNS, 0), score_rows.Reader(scope.snapshot)
+    # With each set's runs together, a set is in few pieces and so gets few files.
+    runs = [run for of_set in parts.by_set(scope.runs) for run in of_set]
+
+    def read(view: str) -> Iterator[Records]:
+        if view in SCORE_VIEWS:
+            found = (piece for part in parts.split(scope, view, runs) for piece in reader.pieces(part))
+            yield from (counted(view, piece) for piece in found)
+        else:
+            yield from (counted(view, piece) for piece in catalog_rows.pieces_of(scope, view))
+            if not counts[view]:
+                yield pieces.empty(view)  # Its file still names the columns.
+
+    def counted(view: str, piece: Records) -> Records:
+        counts[view] += len(piece)
+        return piece
+
+    folder.mkdir()
     with closing(engine.connect()) as connection:
         for view in COLUMNS:
-            (folder / view).mkdir(parents=True)
-            write = _write_partitioned if view in SCORE_VIEWS else _write_whole
-            counts[view] = write(connection, scope, view, folder / view, format)
+            write = _write_partitioned if view in SCORE_VIEWS else engine.write_pieces
+            write(connection, view, read(view), folder / view, format)
     return counts
 
 
-def _write_whole(connection: engine.Connection, scope: Scope, view: str, folder: Path, format: str) -> int:
-    with engine.temporary_tables(connection):
-        engine.load(connection, view, COLUMNS[view], catalog_rows.of_view(scope, view))
-        return _copy(connection, COLUMNS[view], view, folder / f"part-00000.{format}")
-
-
 def _write_partitioned(
-    connection: engine.Connection, scope: Scope, view: str, folder: Path, format: str
-) -> int:
+    connection: engine.Connection, view: str, found: Iterable[Records], folder: Path, format: str
+) -> None:
+    """Makes a folder that holds a folder of files for each set."""
     # The set is in the folder's name, and some readers refuse to find it in the file as well.
     columns = {name: type for name, type in COLUMNS[view].items() if name != "set"}
-    count, all_columns = 0, folder / "all-columns.parquet"
-    for number, part in enumerate(parquet_parts.split(scope, view)):
-        partition = folder / f"set={_escaped(part.set)}"
-        partition.mkdir(exist_ok=True)
-        parquet_parts.write(connection, scope.snapshot, part, all_columns)
-        source = f"read_parquet({engine.literal(all_columns)}, hive_partitioning = false)"
-        count += _copy(connection, columns, source, partition / f"part-{number:05}.{format}")
-        all_columns.unlink()
-    return count
+    files_of = Counter[str]()
+    folder.mkdir()
+    for piece in found:
+        numbers: dict[str, int] = {}
+        groups = np.array([numbers.setdefault(set, len(numbers)) for set in piece["set"].tolist()], np.intp)
+        sets = list(numbers)
+        for first in range(0, len(sets), _SETS_AT_ONCE):
+            chosen = (first <= groups) & (groups < first + _SETS_AT_ONCE)
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                written = engine.write_groups(
+                    connection, columns, piece[chosen], groups[chosen], Path(scratch), format
+                )
+                for set, path in ((sets[number], path) for number in written for path in written[number]):
+                    partition = folder / f"set={_escaped(set)}"
+                    if not files_of[set]:
+                        _make_partition(partition, set)
+                    path.rename(partition / engine.file_name(files_of[set], format))
+                    files_of[set] += 1
+
+
+def _make_partition(partition: Path, set: str) -> None:
+    try:
+        partition.mkdir()
+    except OSError as error:
+        # It exists if the file system ignores case, and another set's name differs only in that.
+        if error.errno not in (errno.ENAMETOOLONG, errno.EEXIST):
+            raise
+        raise InputError.of(
+            "set-name-unfit-for-folder",
+            "A folder cannot be named after the set {set!r}: {cause}. Nothing was exported.",
+            "Read its rows with {evalledger sql}, and export each other set with {--set}.",
+            set=set,
+            cause=engine.cause(error),
+        ) from error
 
 
 def _escaped(name: str) -> str:
     """Only ASCII is percent-encoded, since Spark would take each byte of any other character for a letter."""
     return "".join(quote(each, safe="") if each.isascii() else each for each in name)
-
-
-def _copy(connection: engine.Connection, columns: Mapping[str, str], source: str, path: Path) -> int:
-    """Copies the source's columns to a file in the format of its suffix, and returns the number of rows."""
-
-    def cell(name: str) -> str:
-        as_text = path.suffix == ".csv" and columns[name] == "VARCHAR"
-        return spreadsheet.escape_formula_sql(f'"{name}"') if as_text else f'"{name}"'
-
-    cells = ", ".join(f'{cell(name)} AS "{name}"' for name in columns)
-    ((count,),) = connection.execute(
-        f"COPY (SELECT {cells} FROM {source}) TO {engine.literal(path)} ({_COPY_OPTIONS[path.suffix[1:]]})"
-    ).fetchall()
-    return int(count)
