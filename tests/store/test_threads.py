@@ -1,6 +1,7 @@
 """Many threads on one store, with few connections, across a fork and behind a pooler."""
 
 import multiprocessing
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from evalledger.model.caching import cached_property
 from evalledger.store import connections, schema
 from evalledger.store.store import Store
 from evalledger.store.turns import QueueStalledError, Turns
+from tests.docs.notices import SOURCE
 from tests.lab import ids, passes, refuses
 from tests.lab import rows as table
 from tests.store.releases import KEPT, restore
@@ -92,6 +94,14 @@ def test_threads_get_the_results_that_they_would_get_alone(lab, request, monkeyp
     with evalledger.open(location) as ledger, ThreadPoolExecutor(threads) as pool:
         assert list(pool.map(explore_and_confirm, [ledger] * threads, range(threads))) == alone
         assert ledger.verify().entries == 6 * threads
+
+
+def test_whatever_may_read_the_store_uses_the_cached_property_without_a_lock():
+    locking = re.compile(r"functools(\.| import .*)cached_property")
+    users = (path.relative_to(SOURCE) for path in SOURCE.rglob("*.py") if locking.search(path.read_text()))
+    assert {path.as_posix() for path in users if path.parts[0] not in ("cli", "stats")} == {
+        "model/caching.py"
+    }
 
 
 def test_a_cached_property_keeps_no_other_thread_waiting():

@@ -5,12 +5,12 @@ Questions may have been chosen by those answers. A plan with a fresh baseline th
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.model import masks, rows
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Content, Samples

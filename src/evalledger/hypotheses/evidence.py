@@ -9,7 +9,6 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +21,7 @@ from evalledger.hypotheses.paired_samples import Inputs, PairedSamples, pair
 from evalledger.metrics import pairing
 from evalledger.metrics.choose import metric_column, metric_mismatch, metrics_of
 from evalledger.model import masks, patterns, rows, vectors
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice
 from evalledger.model.plan import Plan

@@ -7,7 +7,6 @@ questions, any candidate gains: the baseline itself would. Only a fresh baseline
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from evalledger.metrics import pairing
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.scores import Scores
 from evalledger.model import masks, vectors
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Samples

@@ -7,7 +7,6 @@ question got a second chance, which flatters the variant if the failure stood fo
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from evalledger.metrics.choose import metric_column
 from evalledger.metrics.pairing import as_errors
 from evalledger.model import masks, rows, vectors
+from evalledger.model.caching import cached_property
 from evalledger.model.logs import Status
 from evalledger.model.samples import SAMPLE, Samples, version_keys
 from evalledger.store import Catalog, RunState, in_order

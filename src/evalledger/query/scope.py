@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from evalledger.model import rows
+from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
 from evalledger.store import RunState, Snapshot, hiding
 
