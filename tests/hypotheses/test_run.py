@@ -301,6 +301,7 @@ def test_the_baseline_cannot_take_a_slot(lab):
     [
         ({"design": "anytime", "metric": "cost"}, {"cost": 0.5}),  # It hides nothing.
         ({}, {"score": 0.25, "cost": 0.5}),
+        ({}, {"score": 0.25, "cost": 0.5, "usd": 0.5}),  # No plan reads the copy.
         ({}, {"score": 1, "cost": 1}),  # An error rate, which equals the cost by chance.
     ],
 )

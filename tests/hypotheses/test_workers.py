@@ -134,6 +134,14 @@ def test_when_one_call_raises_those_under_way_are_waited_for_and_kept(lab):
     assert (ran.bought, ran.results[0].retried) == (17, 1)
 
 
+def test_a_typo_is_one_failed_attempt_however_many_workers_meet_it(lab):
+    simple_plan(lab)
+    together = threading.Barrier(8, timeout=PATIENCE)
+    with pytest.raises(AttributeError):
+        lab.api.run("h", lambda task: (together.wait(), task.qestion), workers=8)
+    assert lab.api.run("h", lambda task: 1).results[0].retried == 1
+
+
 def test_the_cap_allows_for_what_is_under_way(lab):
     lab.api.add_questions([{"id": q} for q in ids(600)], set="s")
     lab.register(n=600)
@@ -235,12 +243,12 @@ def test_a_cancelled_arun_logs_what_was_answered_and_cancels_what_hangs(lab, mon
 # Commands
 
 SERVER = """
-import json, os, sys
+import itertools, json, os, sys
 variant, trouble, batch = os.environ["EVALLEDGER_VARIANT"], sys.argv[1], []
 print(variant, file=open("starts", "a"))
-for line in sys.stdin:
-    batch.append(json.loads(line))
-    if batch[-1]["last_in_batch"]:
+for line in itertools.chain(sys.stdin, [None]):
+    batch += [json.loads(line)] if line else []
+    if batch and (not line or batch[-1].get("last_in_batch")):
         print(len(batch), file=open("sizes", "a"))
         for task in batch:
             assert task["variant"] == variant

@@ -19,7 +19,7 @@ from evalledger.hypotheses.logged_samples import Answered, LoggedSamples, Source
 from evalledger.hypotheses.lost_attempts import LostAttempts, removed_runs
 from evalledger.hypotheses.paired_samples import Inputs, PairedSamples, pair
 from evalledger.metrics import pairing
-from evalledger.metrics.choose import metric_column, metric_mismatch, metrics_of
+from evalledger.metrics.choose import main_metrics, metric_column, metric_mismatch, metrics_of
 from evalledger.model import masks, patterns, rows, vectors
 from evalledger.model.caching import cached_property
 from evalledger.model.masks import Mask
@@ -264,12 +264,12 @@ def costs(snapshot: Snapshot, runs: Sequence[RunState]) -> tuple[float, int]:
 
 
 def scores_are_costs(snapshot: Snapshot, run: RunState) -> bool:
-    """Whether some metric of the run only repeats its costs.
+    """Whether some main metric of the run only repeats its costs.
 
     Scores of 0 and 1 could do so by chance, and the answer would then disclose them, so they never count.
     """
     cost_of = unfiltered.costs(snapshot, run.batches)
-    for metric in run.metrics:
+    for metric in main_metrics(metrics_of([run])):
         samples = unfiltered.samples(snapshot, run.batches, metric)
         paid = np.array([cost_of.get(key) for key in samples[["batch", "position"]].tolist()], dtype=float)
         scores = samples["score"][known := ~np.isnan(paid + samples["score"])]

@@ -7,6 +7,7 @@ blamed, save one in a batch: a look can bear one wrong guess, but not a batch of
 from collections.abc import Sequence
 from typing import Literal
 
+from evalledger.hypotheses.runner.retries import OUTAGE
 from evalledger.hypotheses.runner.tasks import TaskKey
 from evalledger.model.logs import RunLog
 
@@ -38,3 +39,8 @@ def unusable(answered: Sequence[TaskKey], usable: RunLog | None) -> list[TaskKey
     ids = (usable.questions[index].id for index in usable.question.tolist())
     kept = set(zip(ids, usable.sample.tolist(), strict=True))
     return [task for task in answered if (task.question, task.sample) not in kept]
+
+
+def with_no_answer_at_all(failed: Sequence[TaskKey]) -> list[TaskKey]:
+    """Blames one task if many workers failed and none ever answered, as a typo in the scorer makes them."""
+    return list(failed[:1] if len(failed) >= OUTAGE else failed)

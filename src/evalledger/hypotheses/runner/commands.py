@@ -83,8 +83,10 @@ class CommandScorer(Scorer):
             ) from None
 
     def _send(self, process: Process, tasks: Sequence[Task]) -> None:
-        lines = (vars(task) | {"last_in_batch": task is tasks[-1]} for task in tasks)
-        process.send("".join(json.dumps(line) + "\n" for line in lines))
+        for task in tasks:
+            # While the input stays open, nothing else tells the command that it has the whole batch.
+            mark = {"last_in_batch": task is tasks[-1]} if self._keep_alive else {}
+            process.send(json.dumps(vars(task) | mark) + "\n")
         if not self._keep_alive:
             process.close_input()
 

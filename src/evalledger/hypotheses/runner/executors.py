@@ -10,7 +10,6 @@ import functools
 import inspect
 import sys
 import threading
-import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +21,6 @@ from evalledger.hypotheses.runner.scorer import Scorer
 from evalledger.hypotheses.runner.tasks import Answered, Function, Task, by_key
 
 _WORKERS_IF_UNKNOWN = 8
-_LONGEST_POLL_SECONDS = 0.25
 
 
 class _Reply(NamedTuple):
@@ -37,8 +35,6 @@ _Call = Callable[[], _Reply]
 
 class _Job(Protocol):
     """What Dask's futures, submitit's jobs and the standard futures have in common."""
-
-    def done(self) -> bool: ...
 
     def result(self) -> _Reply: ...
 
@@ -71,24 +67,19 @@ class _ExecutorScorer(Scorer):
         self._function, self._submit = function, submit
         self._submitting = threading.Lock()  # Not every executor expects several threads.
         self._jobs: dict[str, _Job] = {}
-        self._closed = threading.Event()
 
     def answers(self, tasks: Sequence[Task]) -> Iterator[Answered]:
-        name, began = uuid.uuid4().hex, time.monotonic()
+        name = uuid.uuid4().hex
         with self._submitting:
             job = self._jobs[name] = self._submit(functools.partial(_answer, self._function, tasks, name))
-        while not job.done():
-            if self._closed.wait(min(_LONGEST_POLL_SECONDS, 0.001 + (time.monotonic() - began) / 50)):
-                return
-        del self._jobs[name]
         reply = job.result()
+        del self._jobs[name]
         yield from zip(tasks, reply.answers, strict=False)
         self._forget(job)
         if reply.failure:
             raise InputError.of("job-failed", "The function raised in a job: {cause}", cause=reply.failure)
 
     def close(self) -> None:
-        self._closed.set()
         for job in list(self._jobs.values()):
             with contextlib.suppress(Exception):  # The cluster may be gone, and the others must be tried.
                 job.cancel()
@@ -107,9 +98,6 @@ class _SubmititScorer(_ExecutorScorer):
 class _RayJob(NamedTuple):
     ray: Any
     reference: object
-
-    def done(self) -> bool:
-        return bool(self.ray.wait([self.reference], timeout=0)[0])
 
     def result(self) -> _Reply:
         reply: _Reply = self.ray.get(self.reference)

@@ -61,6 +61,8 @@ class Intake:
         in_hand, failed, self._logs, self._failed = self._logs, self._failed, [], []
         if not in_hand and not failed:
             return
+        if not in_hand and not self.logged:
+            failed = blame.with_no_answer_at_all(failed)
         plain = [each for each, _ in in_hand]
 
         def add_whole(draft: Draft) -> None:

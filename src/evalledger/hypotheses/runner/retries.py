@@ -7,7 +7,7 @@ import numpy as np
 from evalledger.errors import InputError
 from evalledger.model.logs import RunLog, Status
 
-_OUTAGE = 5
+OUTAGE = 5
 """When this many samples in a row fail every attempt, the service is taken to be down."""
 
 
@@ -37,7 +37,7 @@ class Retries:
     def refuse_outage(self) -> None:
         """Refuses to go on during an outage, which a look would take for the variant's own failures."""
         for variant, count in self._given_up.items():
-            if count >= _OUTAGE:
+            if count >= OUTAGE:
                 raise InputError.of(
                     "scorer-outage",
                     "{samples} samples of {variant!r} in a row failed every attempt. A look would count them"
