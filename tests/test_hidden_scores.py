@@ -6,9 +6,11 @@ user does, the two must answer alike: any difference at all, in any route, would
 
 import asyncio
 import contextlib
+import csv
 import inspect
 import re
 import shutil
+from pathlib import Path
 
 import click
 import duckdb
@@ -122,6 +124,9 @@ TOTALS = [
     "report -o -",
 ]
 
+NEW_RUN = {"run": "second", "set": "s", "variant": "new"}
+DISGUISE = {"run": "third", "set": "s", "variant": "disguise"}
+
 CALLS = {
     "add_questions": lambda api: api.add_questions("guess.csv"),
     "arun": lambda api: asyncio.run(api.arun("h", lambda task: {"score": 1, "cost": 1}, max_cost=5)),
@@ -151,6 +156,7 @@ CALLS = {
     "show": lambda api: [api.show(name, samples=True) for name in ("job", "base", "unseen", "h")],
     "split_questions": lambda api: api.split_questions(baseline="base", n=100),
     "sql": lambda api: [api.sql(f"FROM {view}") for view in COLUMNS],
+    "start_run": lambda api: [written(api, **names) for names in ({"run": "job"}, NEW_RUN, DISGUISE)],
     "status": lambda api: api.status(),
     "stream_sql": lambda api: [streamed(api, f"FROM {view}") for view in COLUMNS],
     "tried": lambda api: api.tried("more"),
@@ -159,6 +165,23 @@ CALLS = {
     "void": lambda api: api.void("job", reason="r"),
     "withdraw": lambda api: api.withdraw("nothing", reason="r"),
 }
+
+
+def written(api, **names):
+    """Guesses at hidden samples by their numbers, and then replays the hidden file in small flushes."""
+    with api.start_run(**names) as run:
+        for guess in read("guesses.csv") if names != DISGUISE else ():
+            run.log(guess["id"], float(guess["score"]), sample=0)
+        for number, row in enumerate(read("hidden.csv")):
+            run.log(row["id"], float(row["score"]), output=row["output"], sample=0)
+            if number % 9 == 0:
+                run.flush()
+    return run.answered, run.added, run.already_logged, run.notices, api.show(run.id, samples=True)
+
+
+def read(name):
+    with Path(name).open() as file:
+        return list(csv.DictReader(file))
 
 
 def from_copy(query):

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from evalledger.runs.questions import QuestionsChanged
     from evalledger.runs.show import RunDetail, VariantDetail
     from evalledger.runs.summary import RunSummary
+    from evalledger.runs.writer.writer import RunWriter
     from evalledger.store.maintenance import Copied, Upgraded
     from evalledger.store.verify import Verified
 
@@ -88,6 +89,7 @@ __all__ = [
     "Report",
     "RunDetail",
     "RunSummary",
+    "RunWriter",
     "SampleSize",
     "Sealed",
     "Statuses",
@@ -131,6 +133,7 @@ _LAZY = {
     "runs.questions": ["QuestionsChanged"],
     "runs.show": ["RunDetail", "VariantDetail"],
     "runs.summary": ["RunSummary"],
+    "runs.writer.writer": ["RunWriter"],
     "store.maintenance": ["Copied", "Upgraded"],
     "store.verify": ["Verified"],
 }

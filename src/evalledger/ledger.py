@@ -37,6 +37,7 @@ from evalledger.runs.options import (
     LogOptions,
     RelabelOptions,
     ReviseOptions,
+    StartRunOptions,
     TriedOptions,
     VoidOptions,
 )
@@ -68,6 +69,7 @@ if TYPE_CHECKING:
         Registration,
         Report,
         RunDetail,
+        RunWriter,
         SampleSize,
         Sealed,
         Statuses,
@@ -98,6 +100,7 @@ class Ledger:
         self._config = config
         self._store = Store(config.store, author=config.author, must_exist=config.must_exist)
         self._workspace = Workspace(self._store, config, _load_open_plans)
+        self._stop_writers: Callable[[Workspace], None] = lambda workspace: None
 
     def __repr__(self) -> str:
         return f"<Ledger {self._store.name}>"
@@ -109,8 +112,11 @@ class Ledger:
         self.close()
 
     def close(self) -> None:
-        """Closes the database, as leaving a `with` block does."""
-        self._store.close()
+        """Flushes and stops any run writers, and closes the database, as leaving a `with` block does."""
+        try:
+            self._stop_writers(self._workspace)
+        finally:
+            self._store.close()
 
     # Runs and questions
 
@@ -120,6 +126,14 @@ class Ledger:
         from evalledger.runs.importing import log
 
         return log.log_sources(self._workspace, source, options)
+
+    @takes(StartRunOptions)
+    def start_run(self, *, options: StartRunOptions) -> RunWriter:
+        """Starts or resumes a run that is logged a sample at a time, from any threads or coroutines."""
+        from evalledger.runs.writer import writer
+
+        self._stop_writers = writer.stop_writers
+        return writer.RunWriter(self._workspace, options)
 
     @takes(TriedOptions)
     def tried(self, name: str, *, options: TriedOptions) -> Declared:

@@ -232,7 +232,7 @@ def kill_checking(new_lab, rng, *, kills):
 
 def _upgrade(location):
     """Asks a PostgreSQL store to upgrade. A SQLite store does so by itself, in its first write."""
-    with evalledger.open(location) as ledger, mock.patch("evalledger.store.store._tell"):
+    with evalledger.open(location) as ledger, mock.patch("evalledger.store.store.tell"):
         if "://" in location:
             ledger.upgrade()
         else:

@@ -12,19 +12,28 @@ from evalledger.model import masks, rows
 from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.plan import Plan
-from evalledger.store import Snapshot, in_order
+from evalledger.store import Catalog, Snapshot, dating, in_order
 
 
 def arrived(snapshot: Snapshot, hypothesis: rows.Hypothesis, among: Mask) -> list[int]:
     """Lists the questions in `among` that a candidate has answered, in the order that the plan reads.
 
     A harness often writes answers as they finish, and wrong ones tend to take longer. So all that one command
-    logged is shuffled together, whatever its files and runs. Only the order of the commands is kept.
+    logged is shuffled together, whatever its files and runs, and so is all that a run writer logged, when it
+    is closed. Only the order of the commands is kept.
     """
     catalog, plan = snapshot.catalog, hypothesis.plan
     runs = tries.candidate_runs(catalog, plan, hypothesis.name)
     scored = [run for run in runs if not logged_as(Battle, [run])]
-    batches = [(entry, batch) for entry, batch in in_order(scored) if batch.questions & among]
+    completed = {
+        number: entry for run in scored for number, entry in dating.completions(catalog, run).items()
+    }
+    batches = [
+        (max(entry, completed[batch.number]), batch)
+        for entry, batch in in_order(scored)
+        if batch.questions & among and batch.number in completed
+    ]
+    batches.sort(key=lambda arrival: arrival[0])
     if not plan.follows("batches-are-shuffled"):
         return _as_in_files(snapshot, [batch for _, batch in batches], among)
     ordinals: list[int] = []
@@ -36,6 +45,15 @@ def arrived(snapshot: Snapshot, hypothesis: rows.Hypothesis, among: Mask) -> lis
         ordinals += order.flat(order.shuffled(units, questions, rng))
         among &= ~new
     return ordinals
+
+
+def settled_questions(catalog: Catalog, set: str) -> Mask:
+    """Gives a set's questions, without those that only an open run writer has reached so far."""
+    settled = catalog.declared(set)
+    for run in (run for run in catalog.runs_in(set) if not run.void):
+        completed = dating.completions(catalog, run)
+        settled |= masks.union(batch.questions for batch in run.batches if batch.number in completed)
+    return settled
 
 
 def warnings(plan: Plan) -> Iterator[Notice]:

@@ -63,6 +63,7 @@ def extend(draft: Draft, hypothesis: rows.Hypothesis) -> None:
     unseen = next(hide.questions for hide in catalog.hides[plan.set] if hide.key == hypothesis.key)
     eligible = holdout.pool(catalog, plan.set, plan.split) & unseen
     if plan.order == "random":
+        eligible &= arrival.settled_questions(catalog, plan.set)
         if eligible.bit_count() >= plan.n:
             units = order.units(draft.questions(plan.set), eligible, clusters=plan.clusters)
             drawn = _first_n(draft, plan, catalog.entry(hypothesis.entry), [units], apart=True)

@@ -168,6 +168,9 @@ class RunLog:
     file_digest: str | None = None
     """The SHA-256 of the source's unpacked content; None for rows from Python."""
 
+    begun_after: int | None = None
+    """The ledger's latest entry when the run writer that took these samples was started."""
+
     @property
     def notices(self) -> tuple[Notice, ...]:
         """The notes, with any plain sentence made into a notice."""

@@ -1,5 +1,6 @@
 """Warnings, notes and refusals. Each has a stable code, the values that it speaks of, and any remedy."""
 
+import logging
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -51,6 +52,11 @@ class WithNotices:
         if self.notices:
             object.__setattr__(self, "warnings", _texts(self.notices, "warning"))
             object.__setattr__(self, "notes", _texts(self.notices, "note"))
+
+
+def tell(notice: Notice) -> None:
+    """Logs a notice that cannot wait for a result. Unless a program sets logging up, it goes to stderr."""
+    logging.getLogger("evalledger").warning("%s", notice.text, extra={"notice": notice})
 
 
 def warning(code: str, message: str, remedy: str | None = None, /, **values: object) -> Notice:

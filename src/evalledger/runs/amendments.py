@@ -172,6 +172,7 @@ def _copy_to_set(draft: Draft, run: RunState, set: str) -> None:
             local_start=batch.local_start,
             cached=batch.cached and masks.of(placement.ordinals[masks.holds(batch.cached, ordinals)]),
             file_digest=batch.file_digest,
+            begun_after=batch.begun_after,
         )
 
 

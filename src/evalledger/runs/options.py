@@ -44,6 +44,22 @@ class LogOptions(FileOptions):
     dry_run: bool = option(False, TRUTHY, "Show how the files would be read, and store nothing.")
 
 
+class StartRunOptions(Options):
+    """The options of `start_run`: which run to write."""
+
+    set: str | None = options.question_set("The question set.", NAME)
+    variant: str | None = option(None, NAME, "The variant that answers.", "NAME")
+    params: Mapping[str, object] = options.params("What can change a score: model, template, temperature.")
+    run: str | None = option(None, NAME, "Name the run, or resume it.", "ID")
+    experiment: str | None = options.experiment(accepts=NAME)
+    hypothesis: str | None = option(
+        None, NAME, "Take the set, experiment and variant from its plan.", "HYPOTHESIS"
+    )
+    metric: str | None = option(
+        None, NAME, "The name of a lone score; by default the variant's only metric, or `score`.", "NAME"
+    )
+
+
 class TriedOptions(Options):
     """The options of `tried`."""
 

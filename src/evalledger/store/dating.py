@@ -11,13 +11,16 @@ from evalledger.store.run_state import RunState
 LIVE = "<run>"
 """The source of the answers that `run` obtains, which are as new as their entry."""
 
+WRITER = "<start_run>"
+"""The source of the answers that a run writer is handed, which may be as old as the writer."""
+
 
 @dataclass(frozen=True)
 class Dating:
     """The evidence on one batch's age."""
 
     first_logged: int
-    """The entry at which it was first logged, in whatever set."""
+    """The entry at which it was first logged, in whatever set, or after which its run writer began."""
     started_at: datetime | None
     """The earliest moment at which its answers can have been begun; None if no harness said."""
     local_start: datetime | None
@@ -52,6 +55,21 @@ def is_live(batch: rows.Batch) -> bool:
     return batch.source == LIVE
 
 
+def completions(catalog: Catalog, run: RunState) -> dict[int, int]:
+    """Gives, by batch number, the entry at which the log that a batch is part of was complete.
+
+    A file is complete when it is logged. A run writer's batches are left out until it is closed, since till
+    then they are only whatever finished first.
+    """
+    entries, closed_at = {}, None
+    for batch in reversed(run.batches):
+        stated = catalog.statements.get(batch.original, ())
+        closed_at = next((row.entry for row in stated if row.finished), closed_at)
+        if entry := closed_at if batch.source == WRITER else batch.entry:
+            entries[batch.number] = entry
+    return entries
+
+
 def stamp(run: RunState, batch: rows.Batch) -> datetime | None:
     """Gives the start as the harness recorded it, with no stated zone, so that two can be compared."""
     return batch.started_at or run.row.started_at  # The first release kept the time with the run alone.
@@ -78,6 +96,8 @@ def of_start(catalog: Catalog, run: RunState) -> Dating:
 
 def _own(catalog: Catalog, batch: rows.Batch) -> Dating:
     first_logged = catalog.batch(batch.copy_of).entry if batch.copy_of else batch.entry
+    if batch.begun_after is not None:
+        first_logged = batch.begun_after
     dating = Dating(
         first_logged, batch.started_at, batch.local_start, None, batch.cached or 0, fresh_cache=False
     )

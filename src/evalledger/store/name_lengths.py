@@ -17,17 +17,23 @@ def check(added: Iterable[rows.Row], stored: Catalog) -> None:
     """Raises `name-too-long` if the rows bring such a name to the store."""
     for row in added:
         for kind, name in _indexed_names(row):
-            size = len(name.encode(errors="replace"))
-            if size > MOST_BYTES[kind] and not _is_stored(kind, name, stored):
-                raise InputError.of(
-                    "name-too-long",
-                    "A {what}'s name may have {most:,} bytes, and one that begins {start!r} has {size:,}.",
-                    "Give it a shorter one.",
-                    what=kind,
-                    start=name[:40],
-                    size=size,
-                    most=MOST_BYTES[kind],
-                )
+            if (error := refusal(kind, name)) and not _is_stored(kind, name, stored):
+                raise error
+
+
+def refusal(kind: str, name: str) -> InputError | None:
+    """Gives the error for a new name of this kind, if it is too long."""
+    if (size := len(name.encode(errors="replace"))) <= MOST_BYTES[kind]:
+        return None
+    return InputError.of(
+        "name-too-long",
+        "A {what}'s name may have {most:,} bytes, and one that begins {start!r} has {size:,}.",
+        "Give it a shorter one.",
+        what=kind,
+        start=name[:40],
+        size=size,
+        most=MOST_BYTES[kind],
+    )
 
 
 def _indexed_names(row: rows.Row) -> Iterator[tuple[str, str]]:

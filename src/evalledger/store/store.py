@@ -1,6 +1,5 @@
 """The store as other packages use it: they read a snapshot, and commit a draft."""
 
-import logging
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -8,7 +7,7 @@ import sqlalchemy as sa
 
 from evalledger.errors import StoreBusyError
 from evalledger.model import rows
-from evalledger.model.notices import Notice, note, warning
+from evalledger.model.notices import note, tell, warning
 from evalledger.store import schema
 from evalledger.store.append import append
 from evalledger.store.catalog import Catalog
@@ -21,8 +20,6 @@ from evalledger.store.snapshot import Draft, Snapshot
 from evalledger.store.upgrade import Upgrade
 
 T = TypeVar("T")
-
-_log = logging.getLogger("evalledger")
 
 
 class Store:
@@ -66,7 +63,7 @@ class Store:
             # A planned look discloses hidden scores, so it must never go unrecorded.
             if not all(isinstance(row, rows.Look) and not row.hypothesis for row in write.draft.new_rows):
                 raise
-            _tell(
+            tell(
                 warning(
                     "look-not-recorded",
                     "The store {store} is read-only for you, so this look goes unrecorded.",
@@ -108,7 +105,7 @@ class Store:
         with Upgrade(self.database) as upgrade:
             self.database.write(lambda connection: action(connection, upgrade))
         if upgrade.previous:
-            _tell(
+            tell(
                 note(
                     "store-upgraded",
                     "Upgraded the store from schema {previous} to {schema}, which older releases cannot open."
@@ -155,8 +152,3 @@ class _Write(Generic[T]):
         if self.draft.new_rows:
             upgrade.apply(connection)
             self.sent = append(self._store.database, connection, self.draft)
-
-
-def _tell(notice: Notice) -> None:
-    """Logs a notice that belongs to no result. Unless a program sets logging up, it goes to stderr."""
-    _log.warning("%s", notice.text, extra={"notice": notice})

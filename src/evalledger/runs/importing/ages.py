@@ -31,6 +31,7 @@ class Age(TypedDict):
     started_at: datetime | None
     local_start: datetime | None
     cached: Mask | None
+    begun_after: int | None
 
 
 def of_samples(log: RunLog, content: Content) -> Age:
@@ -39,7 +40,9 @@ def of_samples(log: RunLog, content: Content) -> Age:
     A job that is resumed, or run again for its errors, replays the answers that are logged already. Those are
     not in the new batch, and so do not count against it.
     """
-    age = Age(started_at=log.started_at, local_start=log.local_start, cached=None)
+    age = Age(
+        started_at=log.started_at, local_start=log.local_start, cached=None, begun_after=log.begun_after
+    )
     if log.begun_at is not None:
         times = np.concatenate([log.begun_at[each["position"]] for each in content.samples.values()])
         if not np.isnan(times).any():
@@ -63,7 +66,7 @@ def review(
             batches = [batch for batch in run.batches if _is_from(batch, log, questions, draft.entry)]
             for batch in batches:
                 found += _state(draft, run, batch, options)
-            found += _warnings(draft.catalog, run, batches)
+            found += warnings(draft.catalog, run, batches)
     return found
 
 
@@ -106,7 +109,8 @@ def _state(draft: Draft, run: RunState, batch: rows.Batch, options: LogOptions) 
         )
 
 
-def _warnings(catalog: Catalog, run: RunState, batches: Sequence[rows.Batch]) -> Iterator[Notice]:
+def warnings(catalog: Catalog, run: RunState, batches: Sequence[rows.Batch]) -> Iterator[Notice]:
+    """Warns if some of the run's batches may be older than an open plan that would read them."""
     for hypothesis in open_plans(catalog, run, masks.union(batch.questions for batch in batches)):
         if run.variant == catalog.canonical(hypothesis.plan.baseline):
             continue

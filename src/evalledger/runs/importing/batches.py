@@ -104,7 +104,8 @@ def add(
     local_start: datetime | None = None,
     cached: Mask | None = None,
     file_digest: str | None = None,
-) -> None:
+    begun_after: int | None = None,
+) -> rows.Batch:
     """Adds the content to a run as the store's next batch, and checks its metrics against the set's.
 
     `counts` are those of `count`. The arguments from `copy_of` on are fields of `rows.Batch`.
@@ -127,6 +128,9 @@ def add(
         local_start=local_start,
         cached=cached,
         file_digest=file_digest,
+        begun_after=begun_after,
+        entry=draft.entry.seq,
     )
     draft.add_batch(batch, content)
     refuse_inconsistent(draft, batch, content)
+    return batch

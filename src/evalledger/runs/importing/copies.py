@@ -52,7 +52,8 @@ def _matches(
     for set in search.sets_with_hides(draft):
         exposed = [new for batch, log in added if (new := NewBatch(draft, batch, log, set)).is_exposed]
         for hidden in _hidden_by_variant(catalog, set) if exposed else ():
-            answers = StoredAnswers(StoredBatches(draft), hidden)
+            # The batches of one draft are all of files, or all of one run writer.
+            answers = StoredAnswers(StoredBatches(draft), exposed[0].compared_on(hidden))
             for new in exposed:
                 if match := new.match(answers, dry_run=dry_run):
                     yield new.batch, match

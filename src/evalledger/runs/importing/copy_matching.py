@@ -13,8 +13,12 @@ from evalledger.runs.importing.source_files import have_same_file, is_unchanged
 from evalledger.runs.sameness import chance, resemblance
 from evalledger.runs.sameness.overlap import StoredBatches
 from evalledger.runs.sameness.resemblance import Profile, StoredAnswers
-from evalledger.store import Draft, RunState, hiding
+from evalledger.store import Draft, RunState, dating, hiding
 from evalledger.store.counterparts import Counterparts
+
+# How far back a run writer's flush is judged, so that it costs no more in a long run.
+_LATEST_BATCHES = 200
+_LATEST_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,12 @@ class NewBatch:
     def is_exposed(self) -> bool:
         """Whether any of its samples would be visible."""
         return bool(self._shown)
+
+    def compared_on(self, hidden: Mapping[RunState, Mask]) -> dict[RunState, Mask]:
+        """Narrows hidden runs to the questions that matter. A file may have them under any ids."""
+        if self.batch.source != dating.WRITER:
+            return dict(hidden)
+        return {run: shared for run, mask in hidden.items() if (shared := mask & self._in_set)}
 
     def match(self, answers: StoredAnswers, *, dry_run: bool) -> Match | None:
         """Finds those of one variant's hidden runs that the batch repeats and would show."""
@@ -131,18 +141,34 @@ class NewBatch:
         return self.draft.catalog.runs[self.batch.run]
 
     @cached_property
+    def _batches(self) -> Sequence[rows.Batch]:
+        """The batch, with its run's latest if it is a run writer's, whose flushes are too small to tell."""
+        if self.batch.source != dating.WRITER:
+            return [self.batch]
+        latest, samples = [], 0
+        for batch in reversed(self._run.batches[-_LATEST_BATCHES:]):
+            if batch.source == dating.WRITER and samples < _LATEST_SAMPLES:
+                latest.append(batch)
+                samples += batch.samples
+        return latest
+
+    @cached_property
+    def _questions(self) -> Mask:
+        return masks.union(batch.questions for batch in self._batches)
+
+    @cached_property
     def _shown(self) -> Mask:
-        """The batch's visible questions."""
-        return self.batch.questions & hiding.shown(self.draft.catalog, self._run)
+        """The visible questions."""
+        return self._questions & hiding.shown(self.draft.catalog, self._run)
 
     @cached_property
     def _counterparts(self) -> Counterparts:
-        return Counterparts(self.draft, self.batch.set, self.set, self.batch.questions, reworded=True)
+        return Counterparts(self.draft, self.batch.set, self.set, self._questions, reworded=True)
 
     @cached_property
     def _in_set(self) -> Mask:
         """The batch's questions, as `set` numbers them."""
-        return self._counterparts.there(self.batch.questions)
+        return self._counterparts.there(self._questions)
 
     @cached_property
     def _shown_in_set(self) -> Mask:
@@ -150,7 +176,9 @@ class NewBatch:
 
     @cached_property
     def _profile(self) -> Profile:
-        columns = resemblance.columns(self.draft.drafted[self.batch.number])
-        for results in columns.values():
+        earlier = [batch for batch in self._batches if batch.number != self.batch.number]
+        contents = StoredBatches(self.draft).contents(earlier, masks.EVERY)
+        parts = list(map(resemblance.columns, [*contents, self.draft.drafted[self.batch.number]]))
+        for results in (results for columns in parts for results in columns.values()):
             results["question"] = self._counterparts.ordinals[results["question"]]
-        return resemblance.profile([columns])
+        return resemblance.profile(parts)

@@ -10,8 +10,8 @@ from evalledger.metrics.kinds.scalar import check_scale
 from evalledger.model import rows
 from evalledger.model.battles import BattleLog
 from evalledger.model.logs import TRAINING_SEED, RunLog
-from evalledger.model.notices import Notice
 from evalledger.model.samples import Content
+from evalledger.readers.origin import ROWS
 from evalledger.runs import variants
 from evalledger.runs.importing import (
     ages,
@@ -25,32 +25,32 @@ from evalledger.runs.importing import (
     question_matching,
     run_matching,
 )
-from evalledger.runs.importing.battles import prompts
 from evalledger.runs.importing.battles.log import add_battles
 from evalledger.runs.importing.logged import Logged
+from evalledger.runs.importing.recorder import Recorder
 from evalledger.runs.importing.run_matching import IncomingLog
 from evalledger.runs.options import LogOptions
 from evalledger.runs.sameness.overlap import Overlap
 from evalledger.runs.summary import MetricSummary, summarise
-from evalledger.runs.workspace import Workspace
-from evalledger.store import Draft, RunState, hiding
+from evalledger.store import RunState, hiding
 
 
 @dataclass
 class Importer:
-    """Adds one command's logs to a draft, and keeps account of them for its result."""
+    """Works out where one command's logs belong and what is new in them, and keeps account for its result."""
 
-    draft: Draft
+    recorder: Recorder
     options: LogOptions
-    workspace: Workspace
-    git_commit: str | None
     several: bool
     """Whether the logs are of several variants or sets."""
     destinations: list[tuple[str, RunLog]] = field(default_factory=list)
     """The name of each run that a log went into or was found in, with that log."""
     added: int = 0
     already_logged: int = 0
-    notices: list[Notice] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.draft, self.workspace = self.recorder.draft, self.recorder.workspace
+        self.notices = self.recorder.notices
 
     def result(self) -> Logged:
         """Sums up the logs so far. A dry run gives no means, since nothing records that they were seen."""
@@ -103,8 +103,10 @@ class Importer:
         new_content = batches.without(incoming.content, known)
         new_samples = batches.count(new_content)[0]
         self.added += new_samples
-        self.already_logged += len(log.question) - new_samples
+        self.already_logged += (repeats := len(log.question) - new_samples)
         holders = [overlap.run.name for overlap in overlaps]
+        if repeats and log.source == ROWS:
+            self.notices.append(notices.rows_dropped(repeats, holders))
         if not new_samples:
             self._report_repeat(overlaps, log)
             self.notices += ages.review(draft, holders, log, incoming.content.questions, options)
@@ -113,23 +115,18 @@ class Importer:
         run = run or incoming.run_to_continue(overlaps) or run_matching.next_run_name(draft.catalog)
         if is_new := run not in draft.catalog.runs:
             experiment = naming.experiment(draft.catalog, options, names.set, variant) or config.experiment
-            draft.add(
-                rows.Run(run, log.started_at, self.git_commit, log.settings),
-                rows.Label(run, names.set, variant, experiment),
-            )
+            self.recorder.add_run(run, log, set=names.set, variant=variant, experiment=experiment)
         # A sample that only gains a metric was counted with its first batch.
         counts = batches.count(new_content, ~np.any(list(known.values()), axis=0))
-        age = ages.of_samples(log, new_content)
-        batches.add(
-            draft, run, names.set, log.source, new_content, counts, facts, file_digest=log.file_digest, **age
-        )
-        self._check(draft.catalog.runs[run], log, new_content, names, is_new=is_new)
+        self.recorder.add_batch(run, log, new_content, counts, facts)
+        if is_new and options.run is None:  # With --run the user says that this is a separate run.
+            self._refuse_misnamed_file(draft.catalog.runs[run], log, new_content, names)
         self.notices += ages.review(draft, [*holders, run], log, incoming.content.questions, options)
         self.destinations.append((run, log))
 
     def add_battles(self, log: BattleLog) -> None:
         """Adds those of a log's battles that are not on record yet."""
-        logged = add_battles(self.draft, log, self.options, self.workspace.config, self.git_commit)
+        logged = add_battles(self.recorder, log, self.options)
         self.added += 2 * logged.added
         self.already_logged += 2 * logged.already_logged
         self.notices += logged.notices
@@ -152,10 +149,7 @@ class Importer:
         if self.options.pair_by == "content":
             log = replace(log, questions=question_matching.by_content(draft.questions(names.set), log))
         self.notices += question_matching.check_for_other_ids(draft, names.set, names.variant, log)
-        prompts.refuse_mixing(draft, names.set, log.source, promptless=False)
-        placement = question_matching.place(draft, names.set, log.questions, log.source)
-        content = batches.content_of(log, placement.ordinals, placement.versions)
-        return IncomingLog(draft, log, content, self.options.dry_run)
+        return IncomingLog(draft, log, self.recorder.place(names.set, log), self.options.dry_run)
 
     def _match_runs(
         self, incoming: IncomingLog, names: naming.Names
@@ -188,22 +182,15 @@ class Importer:
             self.notices.append(notices.same_variant(names.variant, variant))
         return variant
 
-    def _check(
-        self, run: RunState, log: RunLog, content: Content, names: naming.Names, *, is_new: bool
+    def _refuse_misnamed_file(
+        self, run: RunState, log: RunLog, content: Content, names: naming.Names
     ) -> None:
-        """Runs the checks that need the new batch to be in the draft. A refusal discards the whole draft."""
-        draft, catalog = self.draft, self.draft.catalog
-        # With --run the user says that this is a separate run.
-        if is_new and self.options.run is None:
-            disclosure.refuse_hidden_file(
-                draft, run, log, unnamed=names.from_stem, several=self.several, dry_run=self.options.dry_run
-            )
-            if not self.several:
-                plan_checks.refuse_baselines_file(draft, run, log, content)
-        if is_new:
-            self.notices += run_matching.pooling_warnings(catalog, run)
-        plan_checks.refuse_other_scale(catalog, run, content, log.source, self.workspace.config.metrics)
-        self.notices += plan_checks.verdict_warnings(catalog, run, content.questions)
+        """Refuses a new run whose file is a hidden run's, or its baseline's."""
+        disclosure.refuse_hidden_file(
+            self.draft, run, log, unnamed=names.from_stem, several=self.several, dry_run=self.options.dry_run
+        )
+        if not self.several:
+            plan_checks.refuse_baselines_file(self.draft, run, log, content)
 
     def _report_repeat(self, overlaps: Sequence[Overlap], log: RunLog) -> None:
         """Reports the runs that already hold all of a log."""

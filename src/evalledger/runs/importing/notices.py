@@ -1,10 +1,23 @@
 """The notices of the importer itself, and the wording that the modules beside it share."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from evalledger.errors import InputError
-from evalledger.model.notices import Notice, note
-from evalledger.model.text import phrase
+from evalledger.model.notices import Notice, note, warning
+from evalledger.model.text import listing, phrase, plural
+
+
+def rows_dropped(count: int, runs: Sequence[str]) -> Notice:
+    """Warns that rows from Python were taken for repeats, as a loop's further samples may well be."""
+    return warning(
+        "rows-dropped-as-repeats",
+        "Left out {rows} with the same question, sample number and result as in {runs}. If they are further"
+        " samples, the mean is wrong without them.",
+        "Number them in a `sample` column, or log with `start_run`, where every call is a sample.",
+        rows=plural(count, "row"),
+        runs=listing(runs),
+    )
 
 
 def metric_renamed(variant: str, metric: str, column: str) -> Notice:

@@ -63,6 +63,13 @@ def place(
     return Placement(ordinals, versions, described=len(to_store) - int(new.sum()))
 
 
+def refuse_contradiction(known: Questions, question: Question, set: str, source: str) -> None:
+    """Refuses a question that `place` would, since the set gives it another content, category or cluster."""
+    ordinal = known.ordinals.get(question.id)
+    if ordinal is not None and _version(known, ordinal, question, set, source) == known.versions[ordinal]:
+        _completed(known, ordinal, question, set, source)
+
+
 def by_content(known: Questions, log: RunLog) -> list[Question]:
     """Gives the log's questions the ids that their contents have in the set.
 

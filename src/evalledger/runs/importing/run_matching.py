@@ -5,7 +5,7 @@ some of its scores equal the last one's. Files carry no identity, so the two are
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,6 @@ from evalledger.errors import InputError, RefusedError
 from evalledger.model import rows
 from evalledger.model.logs import TRAINING_SEED, RunLog
 from evalledger.model.masks import Mask
-from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Content
 from evalledger.runs.importing import fresh_baselines
 from evalledger.runs.importing.naming import Names
@@ -44,7 +43,7 @@ class IncomingLog:
             self._overlap(run)
             for run in runs
             if run.questions & questions
-            and self._same_training_seed(run)
+            and _same_training_seed(run, self.log.settings)
             and not self._is_next_sample(run, questions)
         ]
         overlaps = fresh_baselines.without_coincidences(self.draft.catalog, self.log, self.content, overlaps)
@@ -55,7 +54,7 @@ class IncomingLog:
         ]
         live = [each for each in repeated if not each.run.void]
         for each in live:
-            self._refuse_late_seed(each.run)
+            _refuse_late_seed(each.run, self.log.settings, self.log.source)
         # A voided run cannot be continued. If the log has anything more, it replaces that run, so the
         # samples that they share are logged again.
         return repeated if self._within(repeated) and not self._within(live) else live
@@ -79,25 +78,12 @@ class IncomingLog:
 
     def check_append(self, run: RunState) -> Overlap:
         """Refuses the log unless it can join the run that --run names, and returns what they share."""
-        if not self._same_training_seed(run):
-            raise RefusedError.of(
-                "run-has-other-training-seed",
-                "{source}: run {run!r} is of another training seed, and each seed is a run of its own.",
-                "Leave out {--run}, or give another.",
-                source=self.log.source,
-                run=run.name,
-            )
-        self._refuse_late_seed(run)
+        refuse_other_seed(run, self.log.settings, self.log.source)
         shared = self._overlap(run)
         if shared.conflict is not None:
             raise self._would_overwrite(run, shared.conflict)
         if run.void and not self._within([shared]):
-            raise RefusedError.of(
-                "cannot-add-to-voided-run",
-                "Run {run!r} is voided, so it takes no more samples.",
-                "Give another {--run}.",
-                run=run.name,
-            )
+            raise voided(run.name)
         return shared
 
     def _would_overwrite(self, run: RunState, ordinal: int) -> RefusedError:
@@ -114,32 +100,6 @@ class IncomingLog:
             if is_hidden
             else "this log gives it another",
         )
-
-    def _same_training_seed(self, run: RunState) -> bool:
-        """Whether the log and the run can be of one model. Two seeds never are, however alike they score.
-
-        A missing seed fits any. The exception is a voided run without one: voiding it and logging it again is
-        how a run gets the seed that was forgotten.
-        """
-        seeds = {settings.get(TRAINING_SEED) for settings in (self.log.settings, run.row.settings)}
-        return len(seeds) == 1 or (None in seeds and not (run.void and self._adds_seed(run)))
-
-    def _adds_seed(self, run: RunState) -> bool:
-        return TRAINING_SEED in self.log.settings.keys() - run.row.settings.keys()
-
-    def _refuse_late_seed(self, run: RunState) -> None:
-        """Refuses a training seed for a run that has none, since a run's settings never change.
-
-        If the seed were dropped in silence, comparisons would not allow for the variation between seeds.
-        """
-        if self._adds_seed(run):
-            raise RefusedError.of(
-                "training-seed-too-late",
-                "{source} belongs to run {run!r}, which has no training seed and cannot get one now.",
-                "Void that run and log this again, or give it a {--run} of its own.",
-                source=self.log.source,
-                run=run.name,
-            )
 
     def _overlap(self, run: RunState) -> Overlap:
         # A file without contents is taken to answer the latest versions. Logged again after a revision, it
@@ -204,8 +164,12 @@ def named_run(catalog: Catalog, given: str, set: str, variant: str, *, several: 
     for name in names[1:] if several else names[:1]:
         if name not in runs:
             return name
-    taken = runs.get(given) or runs[names[1]]
-    raise InputError.of(
+    raise name_taken(runs.get(given) or runs[names[1]], set, variant)
+
+
+def name_taken(taken: RunState, set: str, variant: str) -> InputError:
+    """Refuses to add to a run that is of another set or variant."""
+    return InputError.of(
         "run-name-taken",
         "Run {run!r} is of {run_variant!r} on {run_set!r}, not {variant!r} on {set!r}.",
         "Give another {--run}.",
@@ -217,19 +181,53 @@ def named_run(catalog: Catalog, given: str, set: str, variant: str, *, several: 
     )
 
 
-def pooling_warnings(catalog: Catalog, new_run: RunState) -> Iterator[Notice]:
-    """Warns if a new run is pooled with another author's, who may mean something else by that name."""
-    for run in catalog.runs_of(new_run.set, new_run.variant):
-        author = catalog.entry(run.row.entry).author
-        is_pooled = run.questions & new_run.questions and not {*run.metrics}.isdisjoint(new_run.metrics)
-        if is_pooled and author != catalog.entry(new_run.row.entry).author:
-            yield warning(
-                "pooled-with-other-author",
-                "{variant!r} already has a run by {author!r} on these questions, and this is pooled with it"
-                " as a repeat.",
-                "If it is another configuration, {evalledger relabel} run {run!r}.",
-                variant=new_run.variant,
-                author=author,
-                run=new_run.name,
-            )
-            return
+def voided(run: str) -> RefusedError:
+    """Refuses further samples for a voided run."""
+    return RefusedError.of(
+        "cannot-add-to-voided-run",
+        "Run {run!r} is voided, so it takes no more samples.",
+        "Give another {--run}.",
+        run=run,
+    )
+
+
+def refuse_other_seed(run: RunState, settings: Mapping[str, str], source: str) -> None:
+    """Refuses to add samples of one trained model to the run of another."""
+    if not _same_training_seed(run, settings):
+        raise RefusedError.of(
+            "run-has-other-training-seed",
+            "{source}: run {run!r} is of another training seed, and each seed is a run of its own.",
+            "Leave out {--run}, or give another.",
+            source=source,
+            run=run.name,
+        )
+    _refuse_late_seed(run, settings, source)
+
+
+def _same_training_seed(run: RunState, settings: Mapping[str, str]) -> bool:
+    """Whether a log and the run can be of one model. Two seeds never are, however alike they score.
+
+    A missing seed fits any. The exception is a voided run without one: voiding it and logging it again is
+    how a run gets the seed that was forgotten.
+    """
+    seeds = {each.get(TRAINING_SEED) for each in (settings, run.row.settings)}
+    return len(seeds) == 1 or (None in seeds and not (run.void and _adds_seed(run, settings)))
+
+
+def _adds_seed(run: RunState, settings: Mapping[str, str]) -> bool:
+    return TRAINING_SEED in settings.keys() - run.row.settings.keys()
+
+
+def _refuse_late_seed(run: RunState, settings: Mapping[str, str], source: str) -> None:
+    """Refuses a training seed for a run that has none, since a run's settings never change.
+
+    If the seed were dropped in silence, comparisons would not allow for the variation between seeds.
+    """
+    if _adds_seed(run, settings):
+        raise RefusedError.of(
+            "training-seed-too-late",
+            "{source} belongs to run {run!r}, which has no training seed and cannot get one now.",
+            "Void that run and log this again, or give it a {--run} of its own.",
+            source=source,
+            run=run.name,
+        )

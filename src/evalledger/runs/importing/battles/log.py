@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalledger.config import Config
 from evalledger.errors import InputError
 from evalledger.model import battles, checks, masks, rows
 from evalledger.model.battles import METRIC, TOURNAMENT, BattleLog, Battles
@@ -13,11 +12,11 @@ from evalledger.model.logs import Question
 from evalledger.model.notices import Notice
 from evalledger.model.samples import Content
 from evalledger.runs import variants
-from evalledger.runs.importing import batches, naming, question_matching
+from evalledger.runs.importing import naming, question_matching
 from evalledger.runs.importing.battles import disclosure, prompts, tournaments
 from evalledger.runs.importing.battles.tournament_matching import IncomingBattles
+from evalledger.runs.importing.recorder import Recorder
 from evalledger.runs.options import LogOptions
-from evalledger.store import Draft
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,9 @@ class LoggedBattles:
     notices: Sequence[Notice]
 
 
-def add_battles(
-    draft: Draft, log: BattleLog, options: LogOptions, config: Config, git_commit: str | None
-) -> LoggedBattles:
+def add_battles(recorder: Recorder, log: BattleLog, options: LogOptions) -> LoggedBattles:
     """Adds the new battles to the tournament that the log continues or to a new one."""
+    draft, config = recorder.draft, recorder.workspace.config
     _check_options(log, options)
     to_name = replace(log, variant=log.contestants[0], questions=prompts.under_every_id(draft, log))
     names = naming.names(draft, to_name, options, alone=False)
@@ -56,7 +54,7 @@ def add_battles(
         placed["question"] = placement.ordinals[placed["question"]]
     match = incoming.match(placed)
     new = placed[~match.known]
-    added_to = _store(incoming, new, match.tournament, git_commit) if len(new) else []
+    added_to = _store(recorder, incoming, new, match.tournament) if len(new) else []
     return LoggedBattles(
         runs=[*match.found_in, *added_to],
         added=len(new),
@@ -79,7 +77,7 @@ def _check_options(log: BattleLog, options: LogOptions) -> None:
         )
 
 
-def _store(incoming: IncomingBattles, new: Battles, tournament: str, git_commit: str | None) -> list[str]:
+def _store(recorder: Recorder, incoming: IncomingBattles, new: Battles, tournament: str) -> list[str]:
     """Gives each contestant its halves of the new battles, and returns the names of their runs."""
     draft, log, set = incoming.draft, incoming.log, incoming.set
     runs = tournaments.in_set(draft, set).get(tournament, ())
@@ -96,10 +94,8 @@ def _store(incoming: IncomingBattles, new: Battles, tournament: str, git_commit:
     def new_run(contestant: str) -> str:
         variant = variants.identify(draft, checks.text("A contestant's name", contestant), {}, set)
         name = tournaments.next_run_name(draft.catalog, tournament, variant)
-        draft.add(
-            rows.Run(name, log.started_at, git_commit, {**log.settings, TOURNAMENT: tournament}),
-            rows.Label(name, set, variant, experiment),
-        )
+        in_tournament = replace(log, settings={**log.settings, TOURNAMENT: tournament})
+        recorder.add_run(name, in_tournament, set=set, variant=variant, experiment=experiment)
         return name
 
     added_to = []
@@ -110,7 +106,6 @@ def _store(incoming: IncomingBattles, new: Battles, tournament: str, git_commit:
         unknown = masks.of(halves["question"]) & ~known_questions
         prompts.refuse_unknown(draft.catalog, set, draft.catalog.runs[run].variant, unknown, log.source)
         facts = {METRIC: rows.MetricFacts(kind="battle")}
-        content, counts = Content({METRIC: halves}), (len(halves), 0)
-        batches.add(draft, run, set, log.source, content, counts, facts, file_digest=log.file_digest)
+        recorder.add_batch(run, log, Content({METRIC: halves}), (len(halves), 0), facts)
         added_to.append(run)
     return added_to

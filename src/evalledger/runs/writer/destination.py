@@ -1,0 +1,224 @@
+"""The run that a writer fills: which it is, and how some calls become its next batch."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalledger.errors import InputError
+from evalledger.metrics.choose import main_metrics, metrics_of
+from evalledger.model import rows
+from evalledger.model.logs import RunLog
+from evalledger.model.notices import Notice, note, warning
+from evalledger.model.samples import Content
+from evalledger.runs import variants
+from evalledger.runs.importing import (
+    ages,
+    batches,
+    fresh_baselines,
+    naming,
+    notices,
+    question_matching,
+    run_matching,
+    sources,
+)
+from evalledger.runs.importing.battles import prompts
+from evalledger.runs.importing.recorder import Recorder
+from evalledger.runs.options import LogOptions, StartRunOptions
+from evalledger.runs.sameness import numbering
+from evalledger.runs.workspace import Workspace
+from evalledger.runs.writer.calls import Call, as_log
+from evalledger.runs.writer.limits import Limits
+from evalledger.store import Catalog, Draft, RunState, dating
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What became of some calls."""
+
+    added: int
+    already_logged: int
+    notices: Sequence[Notice]
+
+
+class Destination:
+    """A run, on record or to begin with its first flush. Making one refuses whatever that flush would."""
+
+    def __init__(self, workspace: Workspace, options: StartRunOptions) -> None:
+        self._workspace, self._git_commit = workspace, sources.git_commit()
+        self._numbering = numbering.Numbering()
+        workspace.store.require_writable()
+        draft = workspace.store.draft("log")
+        catalog = draft.catalog
+        self._options = _named(catalog, options)
+        self._blank = self._blank_log(draft)
+        recorder = Recorder(draft, workspace, self._git_commit)
+        run = self._open(recorder, is_first=True)
+        prompts.refuse_mixing(draft, run.set, dating.WRITER, promptless=False)
+        self.run = run.name
+        self.metric = options.metric or self._usual_metric(draft.catalog, run)
+        """The metric of a score that is given without a name."""
+        self.limits = Limits(draft, run, workspace.config.metrics)
+        self.answered = numbering.answered(draft, run)
+        """How many samples the run had of each question, apart from errors."""
+        self.notices = [*recorder.notices, *self._notes(draft.catalog, run)]
+
+    def save(self, draft: Draft, calls: Sequence[Call], *, is_first: bool) -> Saved:
+        """Adds the calls to the draft as a batch, without those that repeat a sample number."""
+        recorder = Recorder(draft, self._workspace, self._git_commit)
+        run = self._open(recorder, is_first=is_first)
+        metrics = [name for name in run.metrics if name not in self.limits.not_scores]
+        log, given = as_log(self._blank, calls, self.metric, metrics)
+        if not run.batches:
+            recorder.notices += question_matching.check_for_other_ids(draft, run.set, run.variant, log)
+        content = recorder.place(run.set, log)
+        placed = next(iter(content.samples.values())).copy()
+        placed["status"] = log.status
+        numbered = self._numbering.number(draft, run, placed, given)
+        for samples in content.samples.values():
+            samples["sample"] = numbered.numbers
+        left_out = {name: ~given[name] | numbered.known[name] for name in given}
+        if repeats := int(np.all(list(left_out.values()), axis=0).sum()):
+            recorder.notices.append(_repeats_left_out(run.name))
+        if repeats < len(calls):
+            content = batches.without(content, left_out)
+            self._carry_failures_over(recorder, run, content)
+            counts = batches.count(content, numbered.is_new)
+            batch = recorder.add_batch(run.name, log, content, counts, _metric_facts(log))
+            recorder.notices += ages.warnings(draft.catalog, draft.catalog.runs[run.name], [batch])
+            recorder.finish([run.set])
+        return Saved(len(calls) - repeats, repeats, recorder.notices)
+
+    def finish(self, draft: Draft) -> None:
+        """Records that the run is complete, if a plan has put off its draw until then."""
+        catalog, run = draft.catalog, draft.catalog.runs.get(self.run)
+        if not run or run.void or not any(_waiting_draws(catalog, run)):
+            return
+        if len(dating.completions(catalog, run)) < len(run.batches):
+            draft.add(rows.Statement(run.batches[-1].original, finished=True))
+            self._workspace.open_plans.update(draft, run.set)
+
+    def _blank_log(self, draft: Draft) -> RunLog:
+        """Makes a log with all that the writer's logs have in common, and no samples."""
+        options, nothing = self._options, np.empty(0, np.int32)
+        params, settings = variants.split_params(options.params)
+        log = RunLog(
+            dating.WRITER,
+            questions=(),
+            question=nothing,
+            sample=nothing.astype(np.int64),
+            status=nothing.astype(np.int8),
+            scores={},
+            params=params,
+            settings=settings,
+            begun_after=draft.entry.seq - 1,
+        )
+        return fresh_baselines.with_rerun_noted(
+            draft.catalog, log, options.set or "", options.variant or "", options, several=False
+        )
+
+    def _open(self, recorder: Recorder, *, is_first: bool) -> RunState:
+        """Finds or adds the run. Once the writer has added to it, it is followed through any `relabel`."""
+        draft, options, log = recorder.draft, self._options, self._blank
+        name, set, given_variant = options.run or "", options.set or "", options.variant or ""
+        if (run := draft.catalog.runs.get(name)) and run.void:
+            raise run_matching.voided(name)
+        if run and not is_first:
+            return run
+        variant = variants.identify(draft, given_variant, log.params, set, typed=options.params)
+        if variant != given_variant:
+            recorder.notices.append(notices.same_variant(given_variant, variant))
+        if options.hypothesis:
+            self._workspace.open_plans.bind(draft, draft.catalog.hypothesis(options.hypothesis), variant)
+        if run:
+            if (run.set, run.variant) != (set, variant):
+                raise run_matching.name_taken(run, set, variant)
+            run_matching.refuse_other_seed(run, log.settings, log.source)
+            return run
+        experiment = (
+            naming.experiment(draft.catalog, options, set, variant) or self._workspace.config.experiment
+        )
+        recorder.add_run(name, log, set=set, variant=variant, experiment=experiment)
+        return draft.catalog.runs[name]
+
+    def _usual_metric(self, catalog: Catalog, run: RunState) -> str:
+        """Names the only metric of the run or else of its variant, or the one that its hypothesis reads."""
+        runs = [run] if run.batches else catalog.runs_of(run.set, run.variant)
+        if len(main := main_metrics(metrics_of(runs))) == 1 and not any(each.kind(main[0]) for each in runs):
+            return main[0]
+        hypothesis = self._options.hypothesis
+        return catalog.hypothesis(hypothesis).plan.metric.name if hypothesis else "score"
+
+    def _notes(self, catalog: Catalog, run: RunState) -> Iterator[Notice]:
+        for hypothesis in _waiting_draws(catalog, run):
+            yield note(
+                "draw-waits-for-writer",
+                "Hypothesis {hypothesis!r} has not drawn its questions. It takes those of run {run!r} only"
+                " once the writer is closed, since the order in which answers finish is not random.",
+                "If the loop fails, resume the run and close it.",
+                hypothesis=hypothesis.name,
+                run=run.name,
+            )
+
+    def _carry_failures_over(self, recorder: Recorder, run: RunState, new: Content) -> None:
+        """Adds the run's earlier failures to metrics that are new to it, or those would not count them."""
+        metrics = [name for name in new.samples if name not in run.metrics]
+        if metrics and len(failed := numbering.failures(recorder.draft, run)):
+            failed["position"] = np.arange(len(failed))
+            content = Content({name: failed.copy() for name in metrics})
+            facts = {name: rows.MetricFacts(unit=True) for name in metrics}
+            recorder.add_batch(run.name, self._blank, content, (0, 0), facts)
+
+
+def _named(catalog: Catalog, options: StartRunOptions) -> LogOptions:
+    """Fills in the run, the set and the variant, from the run that is resumed or from the hypothesis."""
+    set, variant = options.set, options.variant
+    if options.hypothesis:
+        plan = catalog.hypothesis_in(options.hypothesis, set).plan
+        set = plan.set
+    if run := catalog.runs.get(options.run or ""):
+        set, variant = set or run.set, variant or run.variant
+    elif options.hypothesis and not variant and plan.variants == 1 and plan.candidates == plan.named[:1]:
+        variant = plan.named[0]
+    if not (set and variant):
+        raise InputError.of(
+            "run-not-named",
+            "A new run needs its {missing}.",
+            "Pass `set` and `variant`, or the `run` to resume.",
+            missing="variant" if set else "set",
+        )
+    return LogOptions(
+        set=set,
+        variant=variant,
+        # Writers on many machines start at once, and none stores anything yet, so counting runs would not do.
+        run=options.run or f"run-{secrets.token_hex(6)}",
+        params=options.params,
+        experiment=options.experiment,
+        hypothesis=options.hypothesis,
+    )
+
+
+def _waiting_draws(catalog: Catalog, run: RunState) -> Iterator[rows.Hypothesis]:
+    for hypothesis in catalog.hypotheses_on(run.set):
+        if not catalog.draw(hypothesis.name).looks and hypothesis.name not in catalog.withdrawals:
+            yield hypothesis
+
+
+def _metric_facts(log: RunLog) -> dict[str, rows.MetricFacts]:
+    """Describes the metrics. One that only failures have had so far must not make another ambiguous."""
+    facts = batches.metric_facts(log)
+    for name, scores in log.scores.items():
+        if np.isnan(scores).all():
+            facts[name]["incidental"] = True
+    return facts
+
+
+def _repeats_left_out(run: str) -> Notice:
+    return warning(
+        "sample-number-repeated",
+        "Some calls gave a question and a sample number that run {run!r} has already. The first result of"
+        " each stands, and these were left out.",
+        "If they are further samples, give them other numbers, or none.",
+        run=run,
+    )
