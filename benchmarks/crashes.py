@@ -22,6 +22,7 @@ DATABASES = ("sqlite", "postgresql")
 SCENARIOS = {
     "race": lambda new, _, __: crashes.race(new().location, processes=16, runs=160),
     "kill-logging": lambda new, _, rng: crashes.kill_logging(new, rng, kills=100),
+    "kill-writing": lambda new, _, rng: crashes.kill_writing(new, rng, kills=100),
     "kill-checking": lambda new, _, rng: crashes.kill_checking(new, rng, kills=50),
     "kill-upgrading": lambda new, _, rng: crashes.kill_upgrading(new, rng, kills=50),
     "full-disk": lambda _, server, rng: crashes.fill_disk(

@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -32,6 +33,7 @@ _processes.set_forkserver_preload(
         *("evalledger.ledger", "evalledger.cli", "alembic.command", "scipy.special", "psycopg"),
         *("sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql", "click.testing", "unittest.mock"),
         *("evalledger.runs.importing.log", "evalledger.hypotheses.check", "evalledger.hypotheses.sync"),
+        *("evalledger.runs.writer.writer", "evalledger.runs.history"),
         *("evalledger.store.sqlite", "evalledger.store.postgresql", "evalledger.store.maintenance"),
         "pytest",  # Each child imports the main module again.
     ]
@@ -168,20 +170,21 @@ class Killer:
         victim = _processes.Process(target=_victim, args=(action, arguments, theirs))
         victim.start()
         theirs.close()
-        reached = {}
+        stages = []
         with ours:
-            while (start if self._timeline else "acknowledged") not in reached:
-                reached.update([ours.recv()])
+            while (start if self._timeline else "acknowledged") not in dict(stages):
+                stages.append(ours.recv())
             if self._timeline:
                 time.sleep(self._rng.uniform(0, self._timeline["acknowledged"] - self._timeline[start]))
             victim.kill()
             victim.join()
             with contextlib.suppress(EOFError):
                 while True:
-                    reached.update([ours.recv()])
+                    stages.append(ours.recv())
         assert victim.exitcode == -signal.SIGKILL
+        reached = dict(reversed(stages))  # When each was first reached, as an action may commit many times.
         if self._timeline:
-            self.moments[max(reached, key=reached.get)] += 1
+            self.moments[stages[-1][0]] += 1
         if "acknowledged" in reached:
             self._timeline = reached
         return "acknowledged" in reached
@@ -204,6 +207,67 @@ def kill_logging(new_lab, rng, *, kills):
                     log(lab.api, number, 2000)
                     assert lab.api.verify().samples == 2000 * (number + 1)
     return first.moments + later.moments
+
+
+THREADS, ROUNDS, CALLS = 4, 6, 40
+
+
+def _call(thread, number):
+    """A thread's call. Each question gets many equal scores, and only the output tells them apart."""
+    return {"question": f"t{thread}-q{number % 7}", "score": number % 7 / 8, "output": str(number)}
+
+
+def _stored_calls(ledger):
+    """How many of each thread's calls the store has. They must be its first ones, whole and each once."""
+    samples = ledger.show("job", samples=True).samples if ledger.history().runs else ()
+    counts = []
+    for thread in range(THREADS):
+        found = [each for each in samples if each.question.startswith(f"t{thread}-")]
+        assert [(each.question, each.scores["score"], each.output, each.sample) for each in found] == [
+            (*_call(thread, number).values(), number // 7) for number in range(len(found))
+        ]
+        counts.append(len(found))
+    return counts
+
+
+def _write_live(location, receipts):
+    """Resumes a run from several threads, each of which notes what its flushes have acknowledged."""
+
+    def work(thread):
+        done = sum(count for question, count in run.answered.items() if question.startswith(f"t{thread}-"))
+        for number in range(done, done + ROUNDS * CALLS):
+            run.log(**_call(thread, number))
+            if (number + 1) % CALLS == 0:
+                run.flush()
+                with receipts.open("a") as file:
+                    file.write(f"{thread} {number + 1}\n")
+
+    with (
+        mock.patch("evalledger.runs.writer.writer.FLUSH_SECONDS", 0.005),
+        evalledger.open(location).start_run(set="s", variant="v", run="job") as run,
+        ThreadPoolExecutor(THREADS) as pool,
+    ):
+        list(pool.map(work, range(THREADS)))
+
+
+def kill_writing(new_lab, rng, *, kills):
+    """Kills a run writer, and resumes its run in another process, a few times for each store."""
+    killer = Killer(rng)
+    while killer.moments.total() < kills:
+        lab = new_lab()
+        receipts, before = lab.folder / "receipts", [0] * THREADS
+        receipts.touch()
+        for _ in range(min(5, kills - killer.moments.total())):
+            finished = killer.acknowledged(_write_live, lab.location, receipts)
+            _wait_for_the_lock(lab)
+            with lab.api:
+                stored = _stored_calls(lab.api)
+                assert not any(stored) or lab.api.verify().samples == sum(stored)
+            for thread, count in (map(int, line.split()) for line in receipts.read_text().splitlines()):
+                assert stored[thread] >= count
+            assert not finished or stored == [count + ROUNDS * CALLS for count in before]
+            before = stored
+    return killer.moments
 
 
 def _check(location):

@@ -18,7 +18,9 @@ def test_processes_that_race_to_make_a_store_lose_nothing(lab):
     assert crashes.race(lab.location, processes=6, runs=18) == {"samples": 3600}
 
 
-@pytest.mark.parametrize("scenario", [crashes.kill_logging, crashes.kill_checking, crashes.kill_upgrading])
+@pytest.mark.parametrize(
+    "scenario", [crashes.kill_logging, crashes.kill_writing, crashes.kill_checking, crashes.kill_upgrading]
+)
 def test_a_killed_process_leaves_all_or_nothing(lab, request, scenario):
     new_lab = crashes.labs(lab.folder, lab.url and request.getfixturevalue("server"))
     assert scenario(new_lab, random.Random(0), kills=3).total() == 3
