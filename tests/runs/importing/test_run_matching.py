@@ -1,5 +1,7 @@
 """Whether a log repeats a run, continues one, or is a new run."""
 
+import os
+
 import pytest
 
 from evalledger import InputError, RefusedError
@@ -21,6 +23,15 @@ def test_a_log_with_a_further_metric_adds_only_that(lab):
     lab.run(f"log {file}")
     (run,) = lab.json(f"log {file} --column score=score --column score=judge")["runs"]
     assert (run["samples"], run["metrics"]["judge"]["mean"]) == (10, 0.25)
+
+
+def test_a_file_with_other_content_is_another_file_whatever_its_date(lab):
+    """An archive or `cp -p` gives a file its old date."""
+    lab.log("base", passes(ids(100), 0.5, 1))
+    lab.register(n=100)
+    lab.api.log(lab.file(rows(passes(ids(100), 0.5, 2)), "out.csv"), variant="new", set="s")
+    os.utime(lab.file(rows(passes(ids(100), 0.5, 3)), "out.csv"), (0, 0))
+    assert lab.api.log("out.csv", variant="other", set="s").runs[0].hidden_questions == 0
 
 
 def test_a_re_run_is_pooled_as_more_samples(lab):

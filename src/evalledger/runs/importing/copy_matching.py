@@ -78,7 +78,7 @@ class NewBatch:
         """Whether the run's hidden questions were read from this very file, at this path or another."""
         from_file = masks.union(each.questions for each in run.batches if have_same_file(each, self.batch))
         return chance.are_enough_questions(from_file & hidden) or is_unchanged(
-            self.draft.catalog, run, self.batch.source
+            self.draft.catalog, run, self.log
         )
 
     def _with_same_results(

@@ -63,7 +63,7 @@ def _refuse_same_answers(
     catalog, same_set = draft.catalog, hidden_run.set == new_run.set
     known = draft.questions(hidden_run.set)
     ordinals = np.array([known.ordinals.get(each.id, len(known.ids)) for each in log.questions], np.int32)
-    unchanged = is_unchanged(catalog, hidden_run, log.source)
+    unchanged = is_unchanged(catalog, hidden_run, log)
     is_reread = may_be_reread(catalog, hidden_run, new_run, log, masks.of(ordinals), unchanged=unchanged)
     if same_set and several and not is_reread:
         return  # Two variants in one table may score alike.

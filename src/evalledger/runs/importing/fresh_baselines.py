@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
-from pathlib import Path
 
 from evalledger.model import masks, rows
 from evalledger.model.logs import RunLog
@@ -11,7 +9,7 @@ from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.samples import Content
 from evalledger.model.text import plural
-from evalledger.runs.importing.source_files import came_from, was_rewritten
+from evalledger.runs.importing.source_files import came_from, rewritten_at
 from evalledger.runs.options import LogOptions
 from evalledger.runs.sameness.overlap import Overlap
 from evalledger.runs.sameness.reruns import NAMED, REWRITTEN_AT, Origin, repeated_questions
@@ -49,9 +47,8 @@ def with_rerun_noted(
     runs = [run for run in catalog.runs_of(set, variant, voided=True) if came_from(run, log.source)]
     if not any(run.row.entry < hypothesis.entry for run in runs):
         return log
-    if not was_rewritten(catalog, runs, log.source):
+    if not (written := rewritten_at(catalog, runs, log)):
         return log
-    written = datetime.fromtimestamp(Path(log.source).stat().st_mtime, UTC)
     return replace(log, settings={**log.settings, REWRITTEN_AT: written.isoformat(timespec="seconds")})
 
 

@@ -1,6 +1,8 @@
 """Checks a log against the open hypotheses that would read it, before a mistake can spoil a verdict."""
 
+import itertools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from evalledger.errors import InputError, RefusedError
 from evalledger.metrics.choose import metric_column, metric_mismatch, metrics_of
@@ -37,7 +39,7 @@ def refuse_baselines_file(snapshot: Snapshot, new_run: RunState, log: RunLog, co
         for run in catalog.runs_of(new_run.set, hypothesis.plan.baseline):
             if (
                 run.variant != new_run.variant
-                and is_unchanged(catalog, run, log.source)
+                and is_unchanged(catalog, run, log)
                 and not states_other_params(catalog, run, log)
                 and overlap(StoredBatches(snapshot), run, content, any_version=False, dry_run=False).is_copy
             ):
@@ -94,7 +96,9 @@ def refuse_other_scale(
                 metric=planned.name,
                 logged_metric=other.name,
             )
-        if problem := metric_mismatch(planned, [run], column):
+        # A run's batches all compute a metric alike, so the first that has it speaks for the rest.
+        first = list(itertools.islice((batch for batch in run.batches if column in batch.metrics), 1))
+        if problem := metric_mismatch(planned, [replace(run, batches=first)], column):
             raise RefusedError.of(
                 "planned-metric-logged-differently",
                 "{problem}, which hypothesis {hypothesis!r} reads.",

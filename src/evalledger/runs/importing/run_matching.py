@@ -17,7 +17,7 @@ from evalledger.model.masks import Mask
 from evalledger.model.samples import Content
 from evalledger.runs.importing import fresh_baselines
 from evalledger.runs.importing.naming import Names
-from evalledger.runs.importing.source_files import batches_from, came_from, is_file, was_rewritten
+from evalledger.runs.importing.source_files import batches_from, came_from, is_file, rewritten_at
 from evalledger.runs.sameness.overlap import Overlap, StoredBatches, overlap
 from evalledger.store import Catalog, Draft, RunState, hiding
 from evalledger.tries.standing import open_plans
@@ -129,7 +129,7 @@ class IncomingLog:
             return True
         has_grown = len(log.question) > sum(batch.samples for batch in batches_from([run], log.source))
         variants_runs = catalog.runs_of(run.set, run.variant, voided=True)
-        return not has_grown and was_rewritten(catalog, variants_runs, log.source)
+        return not has_grown and bool(rewritten_at(catalog, variants_runs, log))
 
 
 def relabelled(catalog: Catalog, log: RunLog, names: Names) -> list[RunState]:

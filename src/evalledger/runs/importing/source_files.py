@@ -1,6 +1,7 @@
 """What the record and the file system can tell about the file that a log was read from."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from evalledger.model import rows
@@ -34,19 +35,24 @@ def have_same_file(old: rows.Batch, new: rows.Batch) -> bool:
     return new.digest == old.digest
 
 
-def is_unchanged(catalog: Catalog, run: RunState, source: str) -> bool:
-    """Whether the run was read from this file, and the file has not been written since."""
-    if not came_from(run, source):
-        return False
-    return Path(source).is_file() and Path(source).stat().st_mtime <= _last_read(catalog, [run], source)
+def is_unchanged(catalog: Catalog, run: RunState, log: RunLog) -> bool:
+    """Whether the run was read from the log's file, and that has not been written since."""
+    return came_from(run, log.source) and Path(log.source).is_file() and not rewritten_at(catalog, [run], log)
 
 
-def was_rewritten(catalog: Catalog, runs: Iterable[RunState], source: str) -> bool:
-    """Whether the file has been written since any of these runs was last read from it."""
+def rewritten_at(catalog: Catalog, runs: Iterable[RunState], log: RunLog) -> datetime | None:
+    """Gives the time at which the log's file was written, if it has changed since these runs last read it.
+
+    A file is known by its content. The clock decides only where that is the same, since a job that runs again
+    may well write the same bytes: they are then a further sample, or a candidate's and not the baseline's.
+    """
+    last = max(batches_from(runs, log.source), key=lambda batch: batch.entry)
     try:
-        return Path(source).stat().st_mtime > _last_read(catalog, runs, source)
+        written = datetime.fromtimestamp(Path(log.source).stat().st_mtime, UTC)
     except OSError:
-        return False
+        return None
+    has_other_content = last.file_digest not in (None, log.file_digest)
+    return written if has_other_content or written > catalog.entry(last.entry).at else None
 
 
 def states_other_params(catalog: Catalog, run: RunState, log: RunLog) -> bool:
@@ -55,7 +61,3 @@ def states_other_params(catalog: Catalog, run: RunState, log: RunLog) -> bool:
     if len(recorded) > 1 or len(log.params) > 1:
         recorded.pop("variant", None)  # Beside real parameters, a variant column is only a name.
     return any(recorded.get(key, value) != value for key, value in log.params.items())
-
-
-def _last_read(catalog: Catalog, runs: Iterable[RunState], source: str) -> float:
-    return max(catalog.entry(batch.entry).at.timestamp() for batch in batches_from(runs, source))
