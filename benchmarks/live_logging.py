@@ -139,7 +139,8 @@ def main():
     print(f"{len(rows):,} samples on {chosen.database}\n{'one bulk log':<26}{bulk:6.2f} s")
     print(f"MLflow's log_metric: {f'{mlflow * 1e3:.1f} ms a call' if mlflow else 'SKIPPED without --mlflow'}")
     for name, taken in live:
-        line = f"{name:<26}{taken:6.2f} s  {taken / bulk:.2f}x of bulk (at most 3x: {verdict(taken <= 3 * bulk)})"
+        ratio = taken / bulk
+        line = f"{name:<26}{taken:6.2f} s  {ratio:.2f}x of bulk (at most 3x: {verdict(ratio <= 3)})"
         if mlflow:
             gain = mlflow * len(rows) / taken
             line += f"  {gain:,.0f}x MLflow (at least 100x: {verdict(gain >= 100)})"

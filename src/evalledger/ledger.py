@@ -6,7 +6,7 @@ A method imports what it delegates to, so that no command waits for the modules 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Self
 

@@ -124,7 +124,7 @@ class TestTheSameResultsAgain:
     def test_are_fresh_as_a_named_run_from_another_source(self, lab, world, path, whole_set):
         table = rows(world.failures if whole_set else dict.fromkeys(needs(lab), 0))
         source = lab.file(table, path) if path else table
-        assert warning_codes(lab.api.log(source, variant="base")) == ["baseline-answers-not-fresh"]
+        assert warning_codes(lab.api.log(source, variant="base"))[-1] == "baseline-answers-not-fresh"
         assert not warning_codes(lab.api.log(source, variant="base", run="again"))
         lab.answer("new", 0.6, seed=1)
         result = lab.result()

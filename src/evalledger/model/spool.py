@@ -71,7 +71,8 @@ class Spool:
             start = self.size
             if isinstance(self._file, io.BytesIO) and start + len(data) > MEMORY_BYTES:
                 file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-                weakref.finalize(self, file.close)
+                # Not at exit, when a run writer may have yet to read it.
+                weakref.finalize(self, file.close).atexit = False
                 _write(file, 0, self._file.getvalue())
                 self._file = file
             _write(self._file, start, data)

@@ -29,6 +29,8 @@ class RunState:
     """The questions on which it has a sample, hidden or not."""
     metrics: tuple[str, ...]
     """The names of its metrics, in the order in which they were first logged."""
+    kinds: dict[str, VectorKind]
+    """What the vectors mean, for each metric that has them."""
 
     @classmethod
     def of(cls, row: rows.Run, later: Sequence[rows.Row]) -> "RunState":
@@ -37,7 +39,7 @@ class RunState:
         logged = tuple(each for each in later if isinstance(each, rows.Batch))
         void = next((each for each in later if isinstance(each, rows.Void)), None)
         in_set = sorted((batch for batch in logged if batch.set == labels[-1].set), key=_ORIGINAL)
-        return cls(row, labels, void, logged, (), 0, ())._with_batches(in_set)
+        return cls(row, labels, void, logged, (), 0, (), {})._with_batches(in_set)
 
     def extended(self, added: Sequence[rows.Row]) -> "RunState":
         """Gives the run after some further rows. New batches cost nothing for those that it has already."""
@@ -58,6 +60,8 @@ class RunState:
         return [*self.labels, *self.in_every_set, *filter(None, [self.void])]
 
     def _with_batches(self, added: Sequence[rows.Batch]) -> "RunState":
+        facts = (each for batch in reversed(added) for each in batch.metrics.items())
+        kinds = {name: each["kind"] for name, each in facts if "kind" in each}
         return RunState(
             self.row,
             self.labels,
@@ -66,6 +70,7 @@ class RunState:
             (*self.batches, *added),
             self.questions | masks.union(batch.questions for batch in added),
             tuple(dict.fromkeys([*self.metrics, *(name for batch in added for name in batch.metrics)])),
+            kinds | self.kinds,
         )
 
     @cached_property
@@ -91,10 +96,7 @@ class RunState:
 
     def kind(self, metric: str) -> VectorKind | None:
         """Gives the tag that says what the metric's vectors mean, or None if it has only scores."""
-        if metric not in self.metrics:
-            return None
-        kinds = (batch.metrics[metric].get("kind") for batch in self.batches if metric in batch.metrics)
-        return next(filter(None, kinds), None)
+        return self.kinds.get(metric)
 
     @cached_property
     def of_battles(self) -> bool:

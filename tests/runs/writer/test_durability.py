@@ -109,8 +109,11 @@ def test_closing_the_ledger_flushes(lab):
 
 FORGETFUL = """
 import os, sys, evalledger
+from evalledger.model import spool
+spool.PIECE_BYTES = spool.MEMORY_BYTES = 1  # So that some samples wait in a temporary file.
 run = evalledger.open(sys.argv[1]).start_run(set="s", variant="v")
-run.log("a", 1)
+for _ in range(3):
+    run.log("a", 1)
 if not os.fork():
     try:
         run.log("b", 1)
@@ -126,7 +129,7 @@ raise RuntimeError
 def test_the_interpreter_flushes_at_exit_and_a_forked_one_does_not(lab):
     ended = subprocess.run([sys.executable, "-c", FORGETFUL, lab.location], capture_output=True, text=True)
     assert (ended.stdout, ended.stderr.splitlines()[-1]) == ("writer-in-other-process\n", "RuntimeError")
-    assert count(lab) == 1
+    assert count(lab) == 3
 
 
 def test_a_failed_flush_loses_nothing(lab, run):

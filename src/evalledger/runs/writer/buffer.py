@@ -49,6 +49,9 @@ class Buffer:
         self._latest, self._size = [], 0
         self.pieces.append(piece)
 
+    def __bool__(self) -> bool:
+        return bool(self.pieces or self._latest)
+
     def __iter__(self) -> Iterator[Call]:
         for piece in list(self.pieces):
             yield from piece.read()

@@ -54,12 +54,9 @@ def described(id: str, text: object, category: object, cluster: object) -> Quest
     """Describes a question as a table's row would, so that the two pair."""
     wording = normal_text(storable("text", text) or "") or None
     labels = (storable(name, label) or "" for name, label in (("category", category), ("cluster", cluster)))
-    return Question(
-        id,
-        wording and hashlib.sha256(wording.encode()).hexdigest(),
-        *(unicodedata.normalize("NFC", label).strip() or None for label in labels),
-        text=wording,
-    )
+    in_category, in_cluster = (unicodedata.normalize("NFC", label).strip() or None for label in labels)
+    content_hash = wording and hashlib.sha256(wording.encode()).hexdigest()
+    return Question(id, content_hash, in_category, in_cluster, wording)
 
 
 def storable(name: str, given: object) -> str | None:

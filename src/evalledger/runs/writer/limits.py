@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -85,8 +86,8 @@ class Limits:
                     field=name,
                 )
             facts.append(old or new)
-        self._described[question.id] = Question(question.id, *facts)
-        return Question(question.id, *facts[:3], text=question.text)
+        described = self._described[question.id] = Question(question.id, *facts)
+        return replace(described, text=question.text)
 
     def _scales_of(self, names: tuple[str, ...]) -> list[tuple[str, Metric]]:
         if names not in self._scales:

@@ -99,6 +99,7 @@ class RunWriter:
             asked: str | Question = id
         else:
             asked = id = calls.question_id(question)
+        scores: calls.Scores
         if status is None and type(score) in (float, int, bool) and self._low <= score <= self._high:  # type: ignore[operator]
             code, scores = _OK, float(score)  # type: ignore[arg-type]
         else:
@@ -196,7 +197,8 @@ class RunWriter:
             try:
                 self.flush()
             finally:
-                if not isinstance(self._failure, StoreError):  # The store may be back by the time of exit.
+                # After an interrupt, or if the store is away, it is tried once more at exit.
+                if not self._buffer or not self._may_be_stored:
                     _unstopped.pop(self, None)
 
     def _keep_flushing(self) -> None:
@@ -240,8 +242,11 @@ class RunWriter:
         """Goes on taking samples if the store is away, as it may come back, but not after a refusal."""
         with self._buffer_lock:
             self._failure = error
-            may_pass = error is None or isinstance(error, StoreError)
-            self._is_accepting = may_pass and bool(self._destination) and not self._closed.is_set()
+            self._is_accepting = self._may_be_stored and bool(self._destination) and not self._closed.is_set()
+
+    @property
+    def _may_be_stored(self) -> bool:
+        return self._failure is None or isinstance(self._failure, StoreError)
 
     def _report(self, notices: Iterable[Notice]) -> None:
         for notice in notices:
