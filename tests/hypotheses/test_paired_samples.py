@@ -37,11 +37,13 @@ def test_whatever_is_logged_revised_or_taken_away(lab, store, plan):
     with mock.patch.object(paired_samples, "_updated", wraps=paired_samples._updated) as updated:
         for _ in range(40):
             user.step()
-            assert gathered(snapshot := store.snapshot()) == from_nothing(store, snapshot)
+            snapshot = store.snapshot()
+            assert gathered(snapshot) == from_nothing(store, snapshot)
     assert updated.call_count > 10
     registered = snapshot.catalog.hypothesis("h").entry
     for entry in np.random.default_rng(0).integers(registered, snapshot.catalog.head, 10).tolist():
-        assert gathered(then := snapshot.as_of(entry)) == from_nothing(store, then)
+        then = snapshot.as_of(entry)
+        assert gathered(then) == from_nothing(store, then)
     assert lab.api.verify().looks
 
 
@@ -69,7 +71,8 @@ def test_a_batch_that_was_never_committed_is_forgotten(lab, store):
     )
     drafted = gathered(draft)
     lab.log("new", passes(ids(10, start=10), 0.5, 3), run="r")
-    assert drafted != gathered(snapshot := store.snapshot()) == from_nothing(store, snapshot)
+    snapshot = store.snapshot()
+    assert drafted != gathered(snapshot) == from_nothing(store, snapshot)
 
 
 def test_a_run_pairs_each_question_once_for_each_side_that_answers_it(lab):

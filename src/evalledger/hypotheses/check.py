@@ -12,14 +12,17 @@ from evalledger.tries.standing import standing
 
 def check(draft: Draft, name: str) -> Verdict:
     """Takes every look that is due, and reports where each candidate then stands."""
+    take_looks(draft, name)
+    return status.verdict(draft, draft.catalog.hypothesis(name))
+
+
+def take_looks(draft: Draft, name: str) -> None:
+    """Takes every look that is due."""
     hypothesis = draft.catalog.hypothesis(name)
     gathered = evidence.gather(draft, hypothesis, standing(draft.catalog, hypothesis).pending)
-    new_looks = [look for candidate in gathered for look in looks.due(candidate)]
-    if not new_looks:
-        return status.verdict(draft, hypothesis, gathered)
-    draft.add(*new_looks)
-    update(draft, hypothesis.plan.set)
-    return status.verdict(draft, hypothesis)
+    if new_looks := [look for candidate in gathered for look in looks.due(candidate)]:
+        draft.add(*new_looks)
+        update(draft, hypothesis.plan.set)
 
 
 def withdraw(draft: Draft, name: str, options: WithdrawOptions) -> Verdict:

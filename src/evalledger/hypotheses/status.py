@@ -1,7 +1,6 @@
 """Reports progress and recorded verdicts. Nothing here takes a look."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -36,17 +35,14 @@ def statuses(snapshot: Snapshot, name: str | None) -> Statuses:
 def verdict(
     snapshot: Snapshot,
     hypothesis: rows.Hypothesis,
-    gathered: Sequence[Evidence] | None = None,
     *,
     review: bool = True,
 ) -> Verdict:
-    """Returns where a hypothesis stands. A caller that has `gathered` its evidence spares a second read."""
+    """Returns where a hypothesis stands."""
     catalog, plan = snapshot.catalog, hypothesis.plan
     method = method_for(plan)
     state, entry = standing.standing(catalog, hypothesis), catalog.entry(hypothesis.entry)
-    if gathered is None:
-        gathered = evidence.gather(snapshot, hypothesis, state.pending)
-    waiting = {each.candidate: each for each in gathered if each.candidate in state.pending}
+    waiting = {each.candidate: each for each in evidence.gather(snapshot, hypothesis, state.pending)}
     sizes = sizes_of(catalog, hypothesis)
     return Verdict(
         hypothesis=hypothesis.name,

@@ -46,12 +46,8 @@ class Matched:
         )
 
     def within(self, questions: Mask) -> "Matched":
-        return Matched(
-            *(
-                side.compress(masks.holds(questions, side["question"]))
-                for side in (self.baseline, self.candidate)
-            )
-        )
+        """Keeps the samples on these questions."""
+        return Matched(_within(self.baseline, questions), _within(self.candidate, questions))
 
     def pairs(
         self, metric: Metric, failures: FailurePolicy, *, of_baseline: FailurePolicy | None = None
@@ -77,8 +73,15 @@ class Matched:
         return Pairs(first.take(in_first), second.take(in_second))
 
 
+def _within(samples: Samples, questions: Mask) -> Samples:
+    is_kept = masks.holds(questions, samples["question"])
+    return samples if is_kept.all() else samples.compress(is_kept)
+
+
 def _replaced(first_attempts: Samples, standing: Samples) -> int:
     """Counts the errors among the first attempts that are not among the standing samples."""
+    if first_attempts is standing:
+        return 0
     tried, stand = (
         set(each.compress(each["status"] == Status.ERROR)[["batch", "position"]].tolist())
         for each in (first_attempts, standing)

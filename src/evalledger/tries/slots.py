@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
@@ -94,8 +94,9 @@ def slots(catalog: Catalog, hypothesis: rows.Hypothesis) -> Slots:
     matching = candidate_runs(catalog, plan, hypothesis.name)
     runs = [run for run in matching if not run.of_battles]
     named = [catalog.canonical(name) for name in plan.named]
-    arrived = [catalog.runs[batch.run].variant for _, batch in in_order(runs) if batch.questions & questions]
-    looked_at = [look.candidate for look in catalog.looks_of(hypothesis.name)]
+    firsts = (replace(run, batches=_first_on(run, questions)) for run in runs)
+    arrived = [catalog.runs[batch.run].variant for _, batch in in_order(firsts)]
+    looked_at = {look.candidate: None for look in catalog.looks_of(hypothesis.name)}
     # A candidate that has been looked at keeps its slot, whatever becomes of its runs.
     in_slots = set(list(dict.fromkeys([*named, *looked_at, *arrived]))[: plan.variants])
     ordered = dict.fromkeys([*named, *arrived, *looked_at])
@@ -105,6 +106,11 @@ def slots(catalog: Catalog, hypothesis: rows.Hypothesis) -> Slots:
         over_budget=tuple(variant for variant in ordered if variant not in in_slots),
         with_data=frozenset([*arrived, *looked_at]),
     )
+
+
+def _first_on(run: RunState, questions: Mask) -> list[rows.Batch]:
+    """Lists the run's first batch on any of these questions, if it has one."""
+    return list(itertools.islice((batch for batch in run.batches if batch.questions & questions), 1))
 
 
 def counted_candidates(catalog: Catalog, hypothesis: rows.Hypothesis) -> list[str]:

@@ -1,7 +1,9 @@
 """Works out the state of a hypothesis from the looks on record, without taking another."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from evalledger import tries
 from evalledger.model import masks, rows
@@ -147,8 +149,8 @@ def spent_questions(catalog: Catalog, hypothesis: rows.Hypothesis) -> Mask:
 
 def _invalidation(catalog: Catalog, looks: Sequence[rows.Look]) -> str | None:
     """Says why the looks no longer stand, if a run that they read has since been voided or moved."""
-    for look in looks:
-        for run in (catalog.runs[name] for name in look.runs):
+    for names, (look, *_) in itertools.groupby(looks, attrgetter("runs")):  # The first to read them will do.
+        for run in (catalog.runs[name] for name in names):
             if run.void:
                 return f"Run {run.name!r} was voided after a look had read it: {run.void.reason}"
             if run.placed_at > look.entry:

@@ -225,7 +225,7 @@ class _Pursuit:
             )
             if not due.look_is_due:
                 return due
-            self._store.write("check", lambda draft: check.check(draft, self._name))
+            self._store.write("check", lambda draft: check.take_looks(draft, self._name))
 
     def _take_over(self) -> None:
         """Takes the sole right to buy for the hypothesis, and logs what an earlier call left in the journal.
