@@ -64,3 +64,14 @@ def test_a_billion(lab, command, flag):
         assert lab.run(line, exit=None).exit_code not in (Exit.REFUSED, Exit.USAGE)
     else:
         assert lab.refusal(line).code in ("bad-value", "set-too-small", "pilot-too-large", "too-few-to-seal")
+
+
+def test_a_huge_batch_of_a_huge_plan_is_asked_for_in_parts(lab, monkeypatch):
+    monkeypatch.setattr("evalledger.hypotheses.runner.workers._MOST_TASKS", 100)
+    lab.log("base", passes(ids(40), 0.5, 1))
+    lab.register(n=40, samples=1000)
+    (lab.folder / "count.py").write_text(
+        "import sys\nopen('asked', 'w').write(str(len(list(sys.stdin))))\nexit(1)"
+    )
+    lab.run(f"run h --batch-size {10**9} -- {sys.executable} count.py", exit=1)
+    assert 0 < int((lab.folder / "asked").read_text()) <= 200

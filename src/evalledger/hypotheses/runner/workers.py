@@ -22,6 +22,9 @@ from evalledger.model.text import plural
 _TASKS_AHEAD = 4
 """For each worker. With fewer, the workers would run out while the driver logs and takes a look."""
 
+_MOST_TASKS = 100_000
+"""Of a variant's at a time, whatever the size of a batch, since each is held in memory."""
+
 
 class Reach(NamedTuple):
     """How many of each variant's samples to ask for before those in hand are logged."""
@@ -49,7 +52,8 @@ class Workers:
         self._scorer, self._journal, self.count = scorer, journal, count
         self._largest_batch = batch_size if scorer.takes_batches else 1
         ahead = batch_size if count == 1 else max(batch_size, _TASKS_AHEAD * count)
-        self.reach = Reach(ahead if count == 1 else max(ahead, 2 * count * self._largest_batch), ahead)
+        at_once = ahead if count == 1 else max(ahead, 2 * count * self._largest_batch)
+        self.reach = Reach(min(at_once, _MOST_TASKS), min(ahead, _MOST_TASKS))
         self.failure: BaseException | None = None
         """The first thing that the scorer raised. No batch is begun after it."""
         self.answered = 0
