@@ -112,3 +112,10 @@ def test_the_views_are_the_same_however_small_the_pieces(logged, monkeypatch):
     monkeypatch.setattr(score_rows, "_ROWS_PER_BLOCK", 11)
     assert [logged.api.sql(f"FROM {view}").rows for view in views] == expected
     assert all(expected)
+
+
+def test_the_documented_queries_run(logged):
+    page = (Path(__file__).parents[2] / "docs" / "sql.md").read_text()
+    queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    assert queries
+    assert all(logged.api.sql(query).rows for query in queries)

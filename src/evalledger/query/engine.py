@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,9 @@ def connect() -> Connection:
 
 def confine(connection: Connection, files: Sequence[Path], megabytes: int, spill: Path) -> None:
     """Limits the connection to these files and this memory, past which it spills. That cannot be undone."""
+    with suppress(duckdb.CatalogException):  # The setting came with DuckDB 2.
+        # Or a join or a filter gathers 2,048 rows, however long, in memory that the limit does not count.
+        connection.execute("SET enable_caching_operators = false").fetchall()
     threads = min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)
     connection.execute(
         f"SET threads = {threads}; SET memory_limit = '{megabytes}MB'; SET temp_directory = {literal(spill)};"

@@ -25,7 +25,7 @@ def split(scope: Scope, view: str, runs: Sequence[RunState]) -> list[Part]:
     # A battle is in two runs, so a set's contestants stay together.
     units = by_set(run for run in runs if run.of_battles) if view == "battles" else [[run] for run in runs]
     sizes = (sum(batch.samples for run in unit for batch in run.batches) for unit in units)
-    members = defaultdict(list)
+    members: dict[int, list[RunState]] = defaultdict(list)
     for unit, start in zip(units, itertools.accumulate(sizes, initial=0), strict=False):
         members[start // _SAMPLES_PER_PART[view]] += [run for run in unit if run in scope.shown]
     return [Part(view, shown) for shown in members.values() if shown]

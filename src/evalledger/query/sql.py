@@ -151,7 +151,7 @@ def _querying(memory: int) -> Iterator[None]:
         raise InputError.of(
             "query-too-large",
             "The query needs more than {memory:,} MB of memory, or more space than there is in {cache}.",
-            "Select fewer rows or columns, or raise {--memory}.",
+            "Raise {--memory}, or shorten long texts in a MATERIALIZED WITH before joining or sorting them.",
             memory=memory,
             cache=cache.folder(),
         ) from error
