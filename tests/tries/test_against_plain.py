@@ -90,6 +90,18 @@ def test_the_same_questions_are_stale(moments):
         assert tries.stale_sources(snapshot, hypothesis) == plain.stale_sources(snapshot, hypothesis)
 
 
+def test_a_look_is_replayed_with_what_was_known_at_its_time(moments):
+    for snapshot, hypothesis in plans(moments[-1:]):
+        for entry in entries_since(snapshot.catalog, hypothesis):
+            asking = snapshot.as_of(entry)
+            then, own = asking.catalog, tries.experiments_of(asking.catalog, hypothesis)
+            assert tries.family_size_at(then, hypothesis, entry) == plain.family_size(then, hypothesis, own)
+            for candidate in tries.slots(then, hypothesis).candidates:
+                assert tries.stale(asking, hypothesis, candidate) == plain.stale(
+                    asking, hypothesis, candidate
+                )
+
+
 @pytest.mark.parametrize("author", ["ann", "bob"])
 def test_the_same_questions_were_used_at_earlier_entries(moments, author):
     for snapshot, hypothesis in plans(moments[-1:]):

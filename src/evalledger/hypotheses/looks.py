@@ -14,6 +14,7 @@ from evalledger.hypotheses.provenance import provenance
 from evalledger.hypotheses.stored_looks import size_reached
 from evalledger.metrics.kinds import kind_of
 from evalledger.model import rows
+from evalledger.model.masks import Mask
 from evalledger.model.notices import Notice, warning
 from evalledger.model.text import all_of
 from evalledger.store import hiding
@@ -64,9 +65,7 @@ def candidate_data(evidence: Evidence) -> CandidateData:
         first_attempts=evidence.first_attempts,
         complete=evidence.prefix,
         family_size=_family_sizes(evidence),
-        stale=functools.cache(
-            lambda: tries.stale(evidence.snapshot, evidence.hypothesis, evidence.candidate)
-        ),
+        stale=functools.cache(functools.partial(_stale, evidence)),
         provenance=functools.partial(provenance, evidence),
     )
 
@@ -131,6 +130,10 @@ def _hidden_by_others(evidence: Evidence) -> list[str]:
         if not hide.copy or (run.variant == evidence.candidate and hide.entry < hypothesis.entry)
     )
     return list(dict.fromkeys(causes))
+
+
+def _stale(evidence: Evidence) -> Mask:
+    return tries.stale(evidence.snapshot, evidence.hypothesis, evidence.candidate, among=evidence.complete)
 
 
 def _family_sizes(evidence: Evidence) -> Callable[[int], int]:

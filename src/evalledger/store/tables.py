@@ -49,6 +49,15 @@ class Tables:
         self._drafted_entries: Sequence[rows.Entry] = ()
         self._drafted_indexes: dict[tuple[type[rows.Row], str], Mapping[Any, Sequence[Any]]] = {}
         self._derived: dict[Callable[..., Any], dict[Hashable, Any]] = {each: {} for each in [*_SOURCES]}
+        self._later: Self | None = None
+
+    @property
+    def latest(self) -> Self:
+        """The view from which `as_of` went back to this one, or else this one.
+
+        An index that serves for every earlier entry is best derived from it, and so only once.
+        """
+        return self._later or self
 
     @property
     def head(self) -> int:
@@ -102,7 +111,10 @@ class Tables:
         earlier = type(self)(self._record, min(seq, self._stored_head))
         drafted = [row for table in self._drafted.values() for row in table if row.entry <= seq]
         entries = [entry for entry in self._drafted_entries if entry.seq <= seq]
-        return earlier.extended(drafted, entries) if drafted or entries else earlier
+        if drafted or entries:
+            earlier = earlier.extended(drafted, entries)
+        earlier._later = self.latest
+        return earlier
 
     def caught_up(self) -> Self | None:
         """Gives the view of the store as it now stands, or None if it has been restored from a copy."""

@@ -56,8 +56,8 @@ def stale(
     They are those on which some try had results before the plan was registered, or visible results before the
     candidate's first run began, and those that the plan's author had explored by either time.
     """
-    now, plan, fresh = snapshot.catalog, hypothesis.plan, among
-    before = _Before(now, hypothesis, candidate)
+    now, plan, fresh = snapshot.catalog.latest, hypothesis.plan, among
+    before = _Before(snapshot.catalog, hypothesis, candidate)
     for each in _possible_tries(now, plan, before.experiments, before.either.head):
         if each.questions & fresh:
             fresh &= ~masks.union(use.questions for use in before.uses_by(each.run))

@@ -74,7 +74,7 @@ def family_size_at(catalog: Catalog, hypothesis: rows.Hypothesis, entry: int) ->
     experiments = experiments_of(then, hypothesis)
     if hypothesis.plan.follows("relabelling-keeps-rivals"):
         experiments &= experiments_of(catalog, hypothesis)
-    return _with_slots(catalog, then, hypothesis, experiments)
+    return _with_slots(catalog.latest, then, hypothesis, experiments)
 
 
 def in_other_experiments(catalog: Catalog, hypothesis: rows.Hypothesis, entry: int) -> int:

@@ -60,7 +60,7 @@ class CandidateData:
     family_size: Callable[[int], int]
     """Gives the family size for a look at so many questions."""
     stale: Callable[[], Mask]
-    """Gives the questions on which earlier tries had results."""
+    """Gives those of the answered questions on which earlier tries had results."""
     provenance: Callable[[Matched], Provenance]
     """Describes the samples that a look read. Only a look that ends the candidacy asks."""
     outcome_only: bool = False
