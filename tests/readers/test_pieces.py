@@ -94,7 +94,7 @@ WRITERS = {
 
 @pytest.mark.parametrize("format", WRITERS)
 def test_long_rows_are_read_whole_and_leave_nothing_for_the_garbage_collector(format, save, monkeypatch):
-    """`log` turns the collector off, so a cycle in each batch would keep the whole file in memory."""
+    """`log` seldom runs the collector, so a cycle in each batch would keep most of a file in memory."""
     monkeypatch.setattr(spool, "PIECE_BYTES", 1000)
 
     def garbage(count):

@@ -23,6 +23,8 @@ _SECRET_SHAPE = re.compile(
     r"\b(?:sk-[\w-]{16,}|(?:hf|gsk|gh[opsu])_[A-Za-z0-9]{20,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16}"
     r"|Bearer [\w.~+/=-]{16,})|(?<=://)[^\s/@:]{0,200}:[^\s/]{1,200}(?=@)"
 )
+_SECRET_MARKS = ("sk-", "hf_", "gsk_", "gho_", "ghp_", "ghs_", "ghu_", "AIza", "AKIA", "Bearer ", "://")
+"""Each `_SECRET_SHAPE` has one of these, which are many times quicker to look for in a transcript."""
 _URL_USER = re.compile(r"(?<=://)[^\s/]{1,400}@")
 _ASSIGNMENT = re.compile(r"""(?<![\w-])([\w-]{1,60})(=|["']: ?)("[^"]*"|'[^']*'|[^\s,&?]*)""")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -39,7 +41,7 @@ _RUN_SETTING = re.compile(
 
 def redact(text: str) -> str:
     """Replaces anything in the text that looks like a well-known kind of key."""
-    return _SECRET_SHAPE.sub("[redacted]", text)
+    return _SECRET_SHAPE.sub("[redacted]", text) if any(map(text.__contains__, _SECRET_MARKS)) else text
 
 
 def scrub(value: object) -> Any:

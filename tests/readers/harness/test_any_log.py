@@ -13,7 +13,7 @@ import pytest
 
 from evalledger.errors import InputError
 from evalledger.readers import read_runs
-from evalledger.readers.params import as_text
+from evalledger.readers.params import as_text, redact
 from tests.lab import refuses
 from tests.readers import logs
 from tests.readers.support import noted, only, refusal, runs_in, summary, texts
@@ -134,6 +134,17 @@ def test_credentials_are_dropped_and_a_new_key_is_the_same_variant(tmp_path, bui
 def test_a_key_in_an_output_is_redacted(tmp_path):
     rows = [logs.lm_eval_rows([1])[0] | {"resps": [["use sk-" + "a1" * 12 + " now\0"]]}]
     assert list(only(logs.lm_eval(tmp_path, {"quiz": rows})).outputs) == ["use [redacted] now\ufffd"]
+
+
+@pytest.mark.parametrize(
+    "start", ["sk-", "hf_", "gsk_", "gho_", "ghp_", "ghs_", "ghu_", "AIza", "AKIA", "Bearer "]
+)
+def test_each_kind_of_key_is_redacted(start):
+    assert redact(f"use {start}{'A1' * (8 if start == 'AKIA' else 16)} now") == "use [redacted] now"
+
+
+def test_a_password_in_an_address_is_redacted():
+    assert redact("see db://user:word@host") == "see db://[redacted]@host"
 
 
 def test_a_key_that_a_note_quotes_is_redacted_in_its_values_too(tmp_path):

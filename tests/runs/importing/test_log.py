@@ -141,9 +141,14 @@ def test_a_run_keeps_its_source_author_and_commit(lab):
 
 @pytest.mark.only_on("sqlite")
 def test_logging_leaves_the_garbage_collector_as_it_was(lab):
-    with pytest.raises(InputError):
-        lab.api.log("missing.csv")
-    assert gc.isenabled()
+    before = gc.get_threshold()
+    gc.set_threshold(500)
+    try:
+        with pytest.raises(InputError):
+            lab.api.log("missing.csv")
+        assert gc.get_threshold() == (500, *before[1:])
+    finally:
+        gc.set_threshold(*before)
 
 
 @pytest.mark.parametrize(("hider", "step"), [("holdout", "compare"), ("hypothesis", "status")])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -82,8 +83,6 @@ class _Row(NamedTuple):
     sample: int
     status: Status
     cost: float
-    scores: dict[str, float]
-    vectors: dict[str, Sequence[float]]
     cached: bool
     begun_at: float
 
@@ -112,6 +111,9 @@ class RunBuilder:
 
     def __post_init__(self) -> None:
         self._rows: list[_Row] = []
+        self._scores: dict[str, dict[int, float]] = defaultdict(dict)
+        self._vectors: dict[str, dict[int, Sequence[float]]] = defaultdict(dict)
+        """Like the scores, by metric and row, which takes far less memory than a dict for each row."""
         self._outputs = TextWriter()
         self._texts: dict[str, str] = {}
         self._metrics: dict[str, None] = {}
@@ -161,9 +163,12 @@ class RunBuilder:
         answer, price = output.read() if isinstance(output, Spooled) else output, number(cost)
         time = clocks.earliest(begun_at).timestamp() if begun_at else math.nan
         self._outputs.append(_storable(answer) if answer else None)
-        self._rows.append(
-            _Row(place, name, *details, sample, status, price, values, vectors, bool(cached), time)
-        )
+        row = len(self._rows)
+        for metric, score in values.items():
+            self._scores[metric][row] = score
+        for metric, vector in vectors.items():
+            self._vectors[metric][row] = vector
+        self._rows.append(_Row(place, name, *details, sample, status, price, bool(cached), time))
 
     def declare(self, *metrics: str) -> None:
         """Names metrics that the run has even if every sample failed."""
@@ -215,9 +220,10 @@ class RunBuilder:
             origin.note("metrics-left-out", "Left out {metrics}.", metrics=self._unusable())
         kinds = self._corpus | self._option_scales
         corpus = {metric: scale for metric in self.metrics if (scale := kinds.get(metric))}
-        places, ids, hashes, categories, samples, statuses, costs, scores, vectors, cached, begun = zip(
+        places, ids, hashes, categories, samples, statuses, costs, cached, begun = zip(
             *self._rows, strict=True
         )
+        rows = range(len(ids))
         index, collector = QuestionIndex(origin, lambda role: _REMEDY), SampleCollector(origin, _REMEDY)
         collector.add(
             Samples(
@@ -225,14 +231,15 @@ class RunBuilder:
                 run=[0] * len(ids),
                 question=index.add(places, ids, {"hash": hashes, "category": categories}),
                 scores={
-                    self._name(metric): np.array([each.get(metric, math.nan) for each in scores])
+                    self._name(metric): np.array([self._scores[metric].get(row, math.nan) for row in rows])
                     for metric in self.metrics
                 },
                 sample=np.array(samples, np.int64),
                 status=np.array(statuses, np.int8),
                 costs=None if np.isnan(costs).all() else np.array(costs),
                 vectors={
-                    self._name(metric): _table([each.get(metric) for each in vectors]) for metric in corpus
+                    self._name(metric): _table(list(map(self._vectors[metric].get, rows)))
+                    for metric in corpus
                 },
             )
         )

@@ -17,6 +17,8 @@ from evalledger.model.caching import cached_property
 from evalledger.model.logs import RunLog
 from evalledger.store import Snapshot
 
+_OBJECTS_PER_COLLECTION = 200_000
+
 
 def read(
     sources: Sequence[readers.Source],
@@ -95,17 +97,19 @@ def _set_of_subtasks(logs: Sequence[RunLog], snapshot: Snapshot) -> str | None:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Pauses the garbage collector, which would otherwise double the time that logging takes.
+    """Pauses the garbage collector for long stretches, as it would otherwise double the time of logging.
 
-    Logging makes several objects for each question, and no reference cycles.
+    Logging makes several objects for each question. It still runs now and then, since a reader may leave
+    a reference cycle for each row, as `json.dumps` does when it indents.
     """
-    was_enabled = gc.isenabled()
-    gc.disable()
+    usual = gc.get_threshold()
+    if pausing := 0 < usual[0] < _OBJECTS_PER_COLLECTION:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        if pausing:
+            gc.set_threshold(*usual)
 
 
 def label(source: readers.Source) -> str:
