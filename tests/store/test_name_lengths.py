@@ -1,4 +1,4 @@
-"""Whatever names one database takes, the other takes too."""
+"""Names that are too long for PostgreSQL."""
 
 import random
 
@@ -19,7 +19,7 @@ def log(lab, variant="v", metric="score", **options):
     lab.api.log([{"id": "q", metric: 1}], columns={"score": metric}, set="s", variant=variant, **options)
 
 
-@pytest.mark.only_on("sqlite", "postgresql")
+@pytest.mark.only_on("postgresql")
 @pytest.mark.parametrize("what", ["run", "variant", "metric"])
 def test_a_name_of_too_many_bytes_is_refused(lab, what):
     with refuses("name-too-long", InputError, what=what, size=3000, most=MOST_BYTES[what]):
@@ -27,6 +27,7 @@ def test_a_name_of_too_many_bytes_is_refused(lab, what):
     assert lab.dump() is None
 
 
+@pytest.mark.only_on("postgresql")
 @pytest.mark.parametrize(("what", "given"), [("hypothesis", "name"), ("variant", "candidates")])
 def test_a_plan_whose_answers_could_not_be_stored_is_refused(lab, what, given):
     lab.log("base", passes(ids(50), 0.5, 1))
@@ -51,7 +52,7 @@ def test_the_longest_names_fit_postgresql(lab):
 
 
 @pytest.mark.only_on("postgresql")
-def test_a_longer_name_from_an_earlier_release_stays_usable_in_sqlite(lab, monkeypatch):
+def test_sqlite_takes_a_longer_name_and_its_copy_is_refused(lab):
     long = name(5000)
 
     def log_for(variant, questions, **options):
@@ -59,9 +60,7 @@ def test_a_longer_name_from_an_earlier_release_stays_usable_in_sqlite(lab, monke
         old.log(table, columns={"score": long}, set="s", variant=variant, **options)
 
     with evalledger.open("old.db") as old:
-        with monkeypatch.context() as earlier_release:
-            earlier_release.setattr("evalledger.store.name_lengths.check", lambda *_: None)
-            log_for(long, ids(20), run=long)
+        log_for(long, ids(20), run=long)
         log_for(long, ids(20, start=20), run=long)
         log_for("base", ids(40))
         assert old.compare("base", long).results[0].n == 40

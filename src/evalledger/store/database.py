@@ -42,6 +42,8 @@ class Database(ABC):
 
     upgrades_itself: ClassVar[bool] = False
     """Whether a write may upgrade an older schema unasked. That takes a backup, made by `back_up`."""
+    limits_names: ClassVar[bool] = False
+    """Whether its indexes cannot hold a very long name."""
 
     def __init__(self, name: str, url: sa.URL, *, must_exist: bool, **engine_options: Any) -> None:
         self.name = name

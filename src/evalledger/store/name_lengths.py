@@ -1,4 +1,4 @@
-"""Refuses a new name that PostgreSQL could not index. SQLite does so too, so that any store can be copied.
+"""Refuses a new name that PostgreSQL could not index.
 
 A row of such an index holds about 2,700 bytes. A name that the store already has stays usable at any length.
 """

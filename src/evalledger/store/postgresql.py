@@ -45,6 +45,8 @@ class PostgreSQL(database.Database):
     Nothing is set or locked for longer than a transaction, since a pooler may then change the session.
     """
 
+    limits_names = True
+
     def __init__(self, settings: Mapping[str, str], *, must_exist: bool) -> None:
         """Takes libpq's settings, such as `host` and `dbname`."""
         known = [each.keyword.decode() for each in psycopg.pq.Conninfo.get_defaults()]

@@ -290,4 +290,5 @@ _IN_SPAN = {
     for kind, table in _CATALOG_TABLES.items()
 }
 _ROWS_IN_SPAN = {kind: schema.in_order(_CATALOG_TABLES[kind]).where(span) for kind, span in _IN_SPAN.items()}
-_TABLES_IN_SPAN: sa.Select[Any] = sa.select(*(sa.exists().where(span) for span in _IN_SPAN.values()))
+_HAS_ROWS: list[sa.ColumnElement[Any]] = [sa.exists().where(span) for span in _IN_SPAN.values()]
+_TABLES_IN_SPAN = sa.select(*_HAS_ROWS)

@@ -127,7 +127,8 @@ class Draft(Snapshot):
 
     def add(self, *added: rows.Row) -> None:
         """Adds rows, marking each with this entry's number."""
-        name_lengths.check(added, self._stored)
+        if self._database.limits_names:
+            name_lengths.check(added, self._stored)
         stamped = [dataclasses.replace(row, entry=self.entry.seq) for row in added]
         self.new_rows += stamped
         self.catalog = self.catalog.extended(stamped)
