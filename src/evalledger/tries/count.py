@@ -12,7 +12,7 @@ from evalledger.store import Catalog, RunState
 from evalledger.tries import index
 from evalledger.tries.declared import bears_on
 from evalledger.tries.index import grouped
-from evalledger.tries.slots import counted_candidates, runs_under
+from evalledger.tries.slots import counted_candidates
 
 Experiments = Collection[str] | None
 """The experiments whose tries count, or None for all."""
@@ -92,7 +92,7 @@ class Count:
     def _runs(self, variant: str) -> tuple[list[RunState], _LooksByRun]:
         """Gives those of the variant's runs that count, and the looks at them."""
         catalog, runs, looks = self.then, [], {}
-        for run in runs_under(catalog, self.set, variant):
+        for run in index.runs_then(self.now, self.set, variant, catalog.head):
             at_run = index.first_explorations(self.now, run, self.set, self._questions, catalog.head)
             # A baseline may come from any experiment, so its re-runs count wherever they were logged.
             if variant == self.baseline or any(map(self.includes, _experiments(catalog, run, at_run))):

@@ -63,8 +63,10 @@ def stale(
             fresh &= ~masks.union(use.questions for use in before.uses_by(each.run))
             if not fresh:
                 return among
-    seen = _explored(now, snapshot, before.joining, plan, before.author)
-    return among & (~fresh | masks.union(use.questions for use in seen))
+    for use in _explored(now, snapshot, before.joining, plan, before.author):
+        if not (fresh := fresh & ~use.questions):
+            break
+    return among & ~fresh
 
 
 def stale_sources(snapshot: Snapshot, hypothesis: rows.Hypothesis) -> list[StaleSource]:

@@ -56,6 +56,17 @@ def runs(now: Catalog, set: str) -> Sequence[RunState]:
     return now.runs_ever_in(set)
 
 
+def runs_then(now: Catalog, set: str, variant: str, entry: int) -> list[RunState]:
+    """Lists the runs, voided ones too, that had this very variant at an entry, as they stood then."""
+    earlier = (run.as_of(entry) for run in _runs_by_variant(now, set).get(variant, ()))
+    return [run for run in earlier if run and run.variant == variant and run.set == set]
+
+
+@derived_from(*OF_RUNS)
+def _runs_by_variant(now: Catalog, set: str) -> Mapping[str, Sequence[RunState]]:
+    return grouped(runs(now, set), lambda run: {label.variant for label in run.labels})
+
+
 @derived_from(rows.Look)
 def explorations(now: Catalog, set: str) -> Mapping[str, Sequence[rows.Look]]:
     """Gives the exploratory looks on a set, under the name of each run that they read."""
@@ -68,6 +79,8 @@ def first_explorations(now: Catalog, run: RunState, set: str, questions: Mask, u
 
     Of those that read it in the same way it gives only the first, since a repeat is no further try.
     """
+    if run.name not in explorations(now, set):
+        return []
     firsts = (
         next((look for look in alike if look.questions & questions), None)
         for alike in _alike_explorations(now, set, run.name)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from evalledger.model import rows
 from evalledger.store import Catalog
 from evalledger.store.tables import derived_from
-from evalledger.tries.slots import runs_under
+from evalledger.tries.index import runs_then
 
 BASELINES = "baselines"
 """The experiment for a series of baselines, such as a product's releases."""
@@ -28,10 +28,10 @@ def references(now: Catalog, then: Catalog, set: str, baseline: str) -> Callable
     served = {then.canonical(name) for name, entry in _first_served(now, set).items() if entry <= then.head}
     named_at = (entry for name, entry in _first_named(now, set).items() if then.canonical(name) == baseline)
     chosen_at = min([*named_at, then.head + 1])
-    begun_at = min((run.row.entry for run in runs_under(then, set, baseline)), default=chosen_at)
+    begun_at = min((run.row.entry for run in runs_then(now, set, baseline, then.head)), default=chosen_at)
 
     def is_in_series(variant: str) -> bool:
-        runs = runs_under(then, set, variant)
+        runs = runs_then(now, set, variant, then.head)
         is_filed = bool(runs) and all(run.experiment == BASELINES for run in runs)
         return is_filed and not begun_at <= min(run.row.entry for run in runs) < chosen_at
 
