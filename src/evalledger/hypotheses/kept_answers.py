@@ -21,7 +21,7 @@ from evalledger.model.logs import Status
 from evalledger.model.masks import Mask
 from evalledger.model.samples import SAMPLE, Samples, ranks_by_question
 from evalledger.store import RunState, visible
-from evalledger.store.counterparts import Counterparts
+from evalledger.store.counterparts import Counterparts, wider_sets
 
 _ALPHA = 0.001
 
@@ -45,7 +45,7 @@ class KeptAnswers:
             return
         # A two-sided claim can also gain from a baseline that seems better than it is.
         ways = {"worse": 1, "better": -1} if plan.claim in ("different", "equivalent") else {"worse": 1}
-        sets = catalog.sets_of(catalog.canonical(plan.baseline))
+        sets = [plan.set, *wider_sets(self._snapshot, plan.set, catalog.canonical(plan.baseline))]
         for run in (run for set in sets for run in catalog.runs_of(set, plan.baseline, voided=True)):
             then = replace(run, batches=[each for each in run.batches if each.entry < self._hypothesis.entry])
             parts = self._parts_of_own(then) if run.set == plan.set else self._part_of_wider(then)

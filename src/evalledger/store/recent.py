@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, Generic, TypeVar
 
 from evalledger.store.questions import Questions
@@ -43,3 +43,5 @@ class Recent:
         """A batch's samples on a metric without vectors, by its number, its digest and the metric."""
         self.workings = Latest[Any](capacity=64 << 20)
         """What plans have worked out from samples. Whoever takes a value checks that it still holds."""
+        self.searches = Latest[Sequence[Any]](capacity=100_000)
+        """What a search of several sets' questions found, by the hash of the entry that last changed any."""

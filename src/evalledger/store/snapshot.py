@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
@@ -72,7 +72,17 @@ class Snapshot:
             .group_by(table.set)
             .having(sa.func.count(table.content_hash.distinct()) >= at_least)
         )
-        return sorted(name for (name,) in self.fetch(query))
+        return sorted(name for (name,) in self.search_questions(("sharing", set, at_least), query))
+
+    def search_questions(self, key: Hashable, query: sa.Select[Any]) -> Sequence[Any]:
+        """Runs a query, unless the one with this key has been run since any stored question changed."""
+        entry = schema.question_sets.c.entry
+        ((changed,),) = self.fetch(sa.select(sa.func.max(entry)).where(entry <= self._stored.head))
+        key = key, changed and self._stored.entry(changed).hash
+        if (found := self.recent.searches.get(key)) is None:
+            found = self.fetch(query)
+            self.recent.searches.keep(key, found, 1 + len(found))
+        return found
 
     def fetch(self, query: sa.Select[Any]) -> Sequence[Any]:
         """Runs a query, and returns plain tuples. Only the store's own modules may call it."""
