@@ -70,7 +70,8 @@ def add_samples(
         values: TaskValues = defaultdict(list)
         ranked = [details.pop("ranked") for details, _ in documents.values()]
         vectors = choices.harness_vectors(ranked) if all(ranked) else None
-        for number, (doc_id, (details, rows)) in enumerate(documents.items()):
+        for number, doc_id in enumerate(ids := list(documents)):
+            details, rows = documents.pop(doc_id)  # So that the run can have its memory.
             scores = {}
             if vectors is not None and "acc" in rows.get("none", ()):
                 details["options"] = {"acc": vectors[number].tolist()}
@@ -86,7 +87,7 @@ def add_samples(
             run.add(
                 f"{task}/{doc_id}" if task else doc_id, scores, category=category, cached=cached, **details
             )
-    if not _in_harness_order(list(documents)):
+    if not _in_harness_order(ids):
         run.notes.append(
             note(
                 "ids-out-of-order",
