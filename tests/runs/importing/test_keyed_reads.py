@@ -12,7 +12,7 @@ from tests.lab import ids, passes, rows
 
 def rows_read(lab, number):
     """How many of the catalog's rows a new process reads, to log a file of a new variant."""
-    file = lab.file(rows(passes(ids(20), 0.5, number)))
+    file = lab.file(rows(passes(ids(20), 0.5, number), text="text of {}".format))
     with (
         mock.patch.object(Record, "_is_worth_reading_whole", return_value=False),  # The store is small.
         mock.patch.object(schema, "decode", wraps=schema.decode) as decode,
@@ -27,7 +27,7 @@ def test_log_reads_no_more_rows_from_an_older_store(lab, sets):
     lab.log("base", passes(ids(100), 0.5, 1), set="planned")
     lab.register(n=50, set="planned")
     lab.answer("new", 0.5, 2, set="planned")
-    lab.log("first", passes(ids(20), 0.5, 3))
+    lab.log("first", passes(ids(20), 0.5, 3), columns={"text": "text of {}".format})
     before = rows_read(lab, 100)
     for number in range(10):
         set = "s" if sets == "one" else f"t{number}"

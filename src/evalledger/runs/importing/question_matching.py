@@ -169,8 +169,8 @@ def _set_with_same_contents(draft: Draft, set: str, log: RunLog) -> str | None:
         return known.ordinals.keys().isdisjoint(ids) and contents <= {*known.hashes}
 
     sets = draft.catalog.sets
-    if set in sets:
-        return set if has_them(set) else None
+    if draft.questions(set).ids:
+        return set if has_them(set) and set in sets else None
     others = filter(has_them, search.sets_with_content(draft, min(contents)))
     return next((name for name in others if sets[name].bit_count() >= len(contents)), None)
 

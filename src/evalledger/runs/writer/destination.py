@@ -48,7 +48,6 @@ class Destination:
     def __init__(self, workspace: Workspace, options: StartRunOptions) -> None:
         self._workspace, self._git_commit = workspace, sources.git_commit()
         self._numbering = numbering.Numbering()
-        workspace.store.require_writable()
         draft = workspace.store.draft("log")
         catalog = draft.catalog
         self._options = _named(catalog, options)
@@ -63,6 +62,7 @@ class Destination:
         self.answered = numbering.answered(draft, run)
         """How many samples the run had of each question, apart from errors."""
         self.notices = [*recorder.notices, *self._notes(draft.catalog, run)]
+        workspace.store.require_writable()
 
     def save(self, draft: Draft, calls: Sequence[Call], *, is_first: bool) -> Saved:
         """Adds the calls to the draft as a batch, without those that repeat a sample number."""
