@@ -43,7 +43,8 @@ def shown_by(
     by_digest = {
         digest: batch
         for batch in run.batches
-        if chance.are_enough_questions(read.get(batch.number, 0)) and not dating.is_live(batch)
+        if batch.number in read and not dating.is_live(batch)
+        if chance.are_enough_questions(read[batch.number])
         for digest in filter(None, (batch.digest, batch.file_digest))
     }
     if not by_digest or hypothesis.plan.untuned:
