@@ -1,8 +1,7 @@
 """Selects exactly the samples that a plan reads.
 
-No other module of this package may read past the visibility filter, but with a reader that this one hands it.
- Whatever is computed from these samples
-must reach the user only as the result of a planned look.
+No other module of this package may read past the visibility filter, unless this one hands it a reader.
+Whatever is computed from these samples must reach the user only as the result of a planned look.
 """
 
 import functools
