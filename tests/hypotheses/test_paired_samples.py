@@ -47,7 +47,7 @@ def test_whatever_is_logged_revised_or_taken_away(lab, store, plan):
     assert lab.api.verify().looks
 
 
-def test_a_statement_of_age_changes_which_answers_are_fresh(lab, store):
+def test_a_statement_of_age_has_a_fresh_baseline_paired_again(lab, store):
     lab.log("base", passes(ids(30), 0.5, 1))
     lab.register(n=30, design="anytime", fresh_baseline=True)
     snapshot = store.snapshot()

@@ -45,7 +45,7 @@ class Source:
         numbers = [batch.number for _, batch in self.arrivals]
         by_number = np.zeros(max(numbers, default=0) + 1, dtype=np.intp)
         by_number[numbers] = [entry for entry, _ in self.arrivals]
-        return by_number[samples["batch"]]
+        return np.asarray(by_number[samples["batch"]])
 
 
 class Answered(NamedTuple):

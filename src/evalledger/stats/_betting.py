@@ -12,7 +12,7 @@ import numpy as np
 
 from evalledger.stats._checks import Bounds, Floats, Integers
 from evalledger.stats._numerics import last_positive, last_true, normal_critical
-from evalledger.stats._sample import Sample
+from evalledger.stats._sample import Sample, group_totals
 
 # Wealth is split among half, once and twice the planned bet, so that a wrong plan costs little power.
 _MULTIPLES = np.array([0.5, 1.0, 2.0])
@@ -112,7 +112,7 @@ class Betting:
         """The sample with each unit replaced by the mean of those with about the same total."""
         pools = ((self.totals + 1) * (_POOLS / 2)).astype(np.intp)
         counts, totals, shares = (
-            np.bincount(pools, each)
+            group_totals(each, pools)
             for each in (self.counts, self.counts * self.totals, self.counts * self.shares)
         )
         held = counts > 0
