@@ -5,12 +5,13 @@ the same key later lifts all or part of it. A run that repeats hidden answers un
 and gets a hide of its own that lasts as long as theirs.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from evalledger.model import masks, patterns, rows
 from evalledger.model.masks import Mask
 from evalledger.store.catalog import Catalog
 from evalledger.store.run_state import RunState
+from evalledger.store.tables import derived_from
 
 
 def in_force(catalog: Catalog, hide: rows.Hide, variant: str | None = None) -> Mask:
@@ -25,7 +26,8 @@ def in_force(catalog: Catalog, hide: rows.Hide, variant: str | None = None) -> M
 def sealed(catalog: Catalog, set: str) -> Mask:
     """Gives the questions whose scores a holdout still hides."""
     keys = [row.key for row in catalog.where(rows.Holdout, set=set)]
-    return masks.union(in_force(catalog, hide) for hide in catalog.hides.get(set, ()) if hide.key in keys)
+    hides = catalog.hides.get(set, ()) if keys else ()
+    return masks.union(in_force(catalog, hide) for hide in hides if hide.key in keys)
 
 
 def applies(catalog: Catalog, hide: rows.Hide, variant: str) -> bool:
@@ -57,13 +59,34 @@ def covering_directly(catalog: Catalog, run: RunState) -> Iterator[tuple[rows.Hi
     A run stays hidden under every name that it has had since the hide, so `relabel` reveals nothing.
     """
     ends = [label.entry for label in run.labels[1:]] + [catalog.head + 1]
-    for hide in catalog.hides.get(run.set, ()):
+    for hide in _hides_naming(catalog, run):
         names = {label.variant for label, end in zip(run.labels, ends, strict=True) if end > hide.entry}
         covered = run.questions & masks.union(
             in_force(catalog, hide, name) for name in names if applies(catalog, hide, name)
         )
         if covered:
             yield hide, covered
+
+
+def _hides_naming(catalog: Catalog, run: RunState) -> list[rows.Hide]:
+    """Lists those of its set's hides that have a pattern, or any name that the run's variant has ever had."""
+    if not (hides := catalog.hides.get(run.set)):
+        return []
+    names = {name for label in run.labels for name in catalog.names_since(label.variant, 0)}
+    places = _places_by_name(catalog, run.set)
+    return [
+        hides[place] for place in sorted({each for key in (None, *names) for each in places.get(key, ())})
+    ]
+
+
+@derived_from(rows.Hide, rows.Release)
+def _places_by_name(catalog: Catalog, set: str) -> Mapping[str | None, Sequence[int]]:
+    """Gives the places among a set's hides of those that name each variant, with patterns under None."""
+    places: dict[str | None, list[int]] = {}
+    for place, hide in enumerate(catalog.hides[set]):
+        for name in hide.variants:
+            places.setdefault(None if patterns.is_pattern(name) else name, []).append(place)
+    return places
 
 
 def hidden(catalog: Catalog, run: RunState, *, apart_from: Collection[str] = ()) -> Mask:
