@@ -3,8 +3,8 @@
     python -m benchmarks.pull_requests [--sizes SMALL LARGE] [--shape NAME]... [--repeats R] [--folder DIR]
 
 Each command runs on a newly opened copy of the store, and is timed in CPU seconds. `growth` is the ratio of
-its times over that of the sizes, so it is at most 1 for a command that is linear. Most of the benchmark's
-time goes on building the stores, which `--folder` keeps for the next run.
+its times over that of the sizes, so it is about 1 for a command that is linear. Most of the benchmark's
+time goes on building the stores, which are kept in `--folder`, so only a first run pays for them.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import functools
 import shutil
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def pull_request(ledger, shape, number):
 def build(folder, shape, sizes):
     """Grows one store, and keeps a copy of it at each size."""
     stores = [folder / f"{shape}-{size}.db" for size in sizes]
-    growing, done = folder / "growing.db", 0
+    growing, done = folder / f"{shape}-growing.db", 0
     if not all(store.exists() for store in stores):
         growing.unlink(missing_ok=True)
         for size, store in zip(sizes, stores, strict=True):
@@ -100,11 +101,12 @@ def seconds(store, steps):
         return time.process_time() - begun
 
 
-def measure(folder, shape, sizes, repeats):
-    stores, (small, large) = build(folder, shape, sizes), sizes
+def measure(stores, shape, sizes, repeats):
+    small, large = sizes
     print(f"\n{shape}: {SHAPES[shape]}")
     print(f"{'':20}{small:>9,}{large:>9,}{'ratio':>8}{'growth':>8}")
     for name in commands(shape, small):
+        seconds(stores[0], commands(shape, small)[name])  # The first call also pays for its imports.
         times = [
             min(seconds(store, commands(shape, size)[name]) for _ in range(repeats))
             for store, size in zip(stores, sizes, strict=True)
@@ -119,14 +121,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", nargs=2, type=int, default=[100, 1000], metavar=("SMALL", "LARGE"))
     parser.add_argument("--shape", action="append", choices=list(SHAPES))
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "evalledger-benchmark"))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.folder or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        for shape in options.shape or SHAPES:
-            measure(folder, shape, options.sizes, options.repeats)
+    options.folder.mkdir(parents=True, exist_ok=True)
+    shapes = options.shape or list(SHAPES)
+    with ProcessPoolExecutor() as pool:
+        built = list(pool.map(functools.partial(build, options.folder, sizes=options.sizes), shapes))
+    for shape, stores in zip(shapes, built, strict=True):
+        measure(stores, shape, options.sizes, options.repeats)
 
 
 if __name__ == "__main__":
