@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from evalledger.model.text import nearest
 from evalledger.readers import limits
@@ -46,7 +46,8 @@ def open_bytes(origin: Origin) -> Iterator[IO[bytes]]:
                 unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
                 stream = stack.enter_context(_spooled(unpacked, most, origin))
             if origin.source not in origin.digests:
-                origin.digests[origin.source] = hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+                digest = hashlib.file_digest(cast(io.BufferedIOBase, stream), "sha256")
+                origin.digests[origin.source] = digest.hexdigest()
                 stream.seek(0)
             yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

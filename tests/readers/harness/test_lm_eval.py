@@ -21,6 +21,11 @@ def test_rows_without_a_filter_field_are_metrics_and_not_repeats(tmp_path, order
     assert not noted(run, "ids-out-of-order")
 
 
+def test_the_task_is_read_from_a_name_whose_extension_is_in_capitals(tmp_path):
+    path = logs.write(tmp_path / f"samples_quiz_{logs.STAMP}.jsonl", lm_eval_rows([1]))
+    assert scores(only(path.rename(path.with_suffix(".JSONL"))), "acc") == [("quiz/0", 1)]
+
+
 def test_filters_are_numbered_without_the_results_file(tmp_path):
     run = only(logs.write(tmp_path / "samples.jsonl", TWO_FILTERS))
     assert (summary(run, "acc,#1"), summary(run, "acc,#2")) == ((3, 3, 1 / 3), (3, 3, 2 / 3))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from evalledger.model.notices import note
@@ -15,7 +16,7 @@ from evalledger.readers.harness.lm_eval_samples import QUESTION_FIELDS, TaskValu
 from evalledger.readers.harness.logfile import LogFile
 from evalledger.readers.harness.subtasks import direction, share_params
 
-_STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d[\d.-]*)\.jsonl?$")
+_STAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d[\d.-]*)\.(?i:jsonl?)$")
 _TEMPLATE = (
     *("description", "doc_to_text", "doc_to_choice", "doc_to_target", "doc_to_image", "doc_to_audio"),
     *("process_docs", "use_prompt", "gen_prefix", "target_delimiter", "fewshot_delimiter", "output_type"),
@@ -94,7 +95,7 @@ def _task_of(file: LogFile, results: Mapping[str, Any]) -> str:
     tasks = list(results.get("results", ()))
     if len(tasks) == 1 and len(_beside(file, "jsonl")) == 1:  # Under whatever name.
         return str(tasks[0])
-    named = [task for task in tasks if file.name.endswith(f"_{task}.jsonl")]
+    named = [task for task in tasks if Path(file.name).stem.endswith(f"_{task}")]
     return str(max(named, key=len, default=""))
 
 
