@@ -82,7 +82,9 @@ def main():
             one = samples_a_second(next(stores), way, design, max(n // 10, 40), 1)
             many = samples_a_second(next(stores), way, design, n, WORKERS)
             verdict = f"{TARGET}x, {'met' if many >= TARGET * one else 'MISSED'}"
-            print(f"{way:<14}{design:<12}{one:>8.1f}/s{many:>10.1f}/s{many / one:>7.1f}x  {verdict}", flush=True)
+            print(
+                f"{way:<14}{design:<12}{one:>8.1f}/s{many:>10.1f}/s{many / one:>7.1f}x  {verdict}", flush=True
+            )
 
 
 if __name__ == "__main__":
