@@ -81,6 +81,20 @@ def test_an_outage_does_not_erase_a_failed_attempt_or_an_error(lab):
     assert (ran.bought, ran.results[0].retried) == (18, 3)
 
 
+@pytest.mark.parametrize("times", [1, 2])
+def test_candidates_start_together_although_the_work_stopped_between_them(lab, times):
+    """Had the first been logged alone, its scores would be visible, and the second only provisional."""
+    lab.log("base", dict.fromkeys(ids(200), 0) | {"q0": 1})
+    lab.register(candidates=["a", "b"], n=200, design="anytime")
+    score = Recorder(lambda task: int("crash") if task.variant == "b" else 1)
+    for _ in range(times):
+        with pytest.raises(ValueError, match="crash"):
+            lab.api.run("h", score)
+    ran = lab.api.run("h", later := Recorder(lambda task: 1))
+    assert [(each.outcome, each.retried) for each in ran.results] == [("supported", 0), ("supported", 1)]
+    assert (len(score.tasks), {task.variant for task in later.tasks}, files()) == (50 + times, {"b"}, [])
+
+
 def test_recovered_answers_count_towards_the_cap(lab):
     simple_plan(lab)
     run_into_an_outage(lab, lambda task: {"score": 1, "cost": 1}, batch_size=10)

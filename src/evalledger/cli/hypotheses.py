@@ -153,7 +153,7 @@ def run(name: str, command: tuple[str, ...], junit: str | None, as_json: bool, *
       out: {"question": "q7", "score": 1, "output": "42", "cost": 0.002}
       or:  {"question": "q7", "status": "error"}
     """
-    with interruptible("What was answered is logged; run it again to resume."), activity() as report:
+    with interruptible("What was answered is kept; run it again to resume."), activity() as report:
         result = with_junit(junit, lambda: ledger().run(name, command, report=report, **flags.given(given)))
     emit(result, as_json=as_json)
     exit_with(result)

@@ -31,7 +31,7 @@ class Goal(Protocol):
         """Takes in attempts for the next `log`. It raises if the work must stop, and still keeps them."""
 
     def can_log(self) -> bool:
-        """Whether what it has received may be logged without waiting for more."""
+        """Whether what it has received may be logged yet. If the work stops first, the journal keeps it."""
 
     def log(self) -> None:
         """Stores all that it has received. Unless the store failed, it will not be asked to again."""
@@ -121,7 +121,8 @@ class Driver:
             if not self._store_failed:
                 with contextlib.suppress(EvalLedgerError):  # The first reason to stop is the one to give.
                     self._collect()
-                self._log()
+                if self._goal.can_log() or not self._workers.is_journalled:
+                    self._log()
 
     def _wait_until_idle(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

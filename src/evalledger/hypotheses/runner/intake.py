@@ -36,6 +36,11 @@ class Intake:
         self._logs: list[tuple[RunLog, answers.Answers]] = []
         self._failed: list[TaskKey] = []
 
+    @property
+    def variants(self) -> set[str]:
+        """The variants that have answers in hand."""
+        return {usable.variant or "" for usable, _ in self._logs}
+
     def read(self, catalog: Catalog, attempts: Iterable[Attempt]) -> tuple[list[RunLog], InputError | None]:
         """Keeps attempts for `log`. Gives each variant's usable answers, and the first fault in others."""
         by_variant: dict[str, dict[TaskKey, Mapping[str, object]]] = defaultdict(dict)

@@ -12,8 +12,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from evalledger.errors import EvalLedgerError, InputError, RefusedError, StoreError
+from evalledger.errors import EvalLedgerError, InputError, RefusedError
 from evalledger.hypotheses import check, status
 from evalledger.hypotheses.options import RunOptions
 from evalledger.hypotheses.runner import executors, spending
@@ -143,7 +144,9 @@ class _Pursuit:
         self._exits = contextlib.ExitStack()
         self._lease: Lease | None = None
         self._starting: set[str] = set()
-        """The new candidates that have not answered yet."""
+        """The candidates that have no run yet."""
+        self._recovering: list[Path] = []
+        """The journal's files from earlier calls, until their attempts are logged."""
         self._bought: dict[str, list[str]] = defaultdict(list)
         """By variant, the question of each answer."""
         self._recovered = 0
@@ -157,14 +160,18 @@ class _Pursuit:
                     self._take_over()
                 Driver(self, self._scorer, self._workers).run()
         except EvalLedgerError as error:
-            in_journal = isinstance(error, StoreError) and self._lease and self._journal.files()
+            in_journal = self._lease and self._journal.files()
             if not (self._intake.logged or in_journal):
                 raise
             raise _resumable(error, self._intake.logged, self._journal if in_journal else None) from error
         return self._result(self._store.snapshot())
 
     def wanted(self, begun: Set[TaskKey]) -> Mapping[str, Sequence[Task]]:
-        due = self._round_after_looks()
+        due = self._round() if self._recovering else self._round_after_looks()
+        self._starting = {batch.variant for batch in due.batches if batch.starts_candidate}
+        if self._recovering and self.can_log():
+            self.log()
+            return self.wanted(begun)
         if not due.batches:
             self._reason = _nothing_to_ask(self._snapshot.catalog, self._name)
             return {}
@@ -182,17 +189,18 @@ class _Pursuit:
         self._lease.require()
         self._journal.entry = self._snapshot.catalog.head
         self._intake.columns |= {batch.variant: batch.column for batch in due.batches}
-        self._starting = {batch.variant for batch in due.batches if batch.starts_candidate}
         if self._progress:
             self._progress.most = sum(map(len, self._bought.values())) + due.samples_left
-        return self._budget.allot({batch.variant: self._tasks(batch) for batch in due.batches}, begun)
+        tasks = {batch.variant: self._tasks(batch) for batch in due.batches}
+        if self._recovering:  # Some candidates have started in the journal, and wait for the others.
+            return {variant: tasks[variant][:1] for variant in sorted(self._starting - self._intake.variants)}
+        return self._budget.allot(tasks, begun)
 
     def receive(self, attempts: Sequence[Attempt]) -> None:
         logs, problem = self._intake.read(self._snapshot.catalog, attempts)
         for log in logs:
             variant = log.variant or ""
             self._bought[variant] += [log.questions[index].id for index in log.question.tolist()]
-            self._starting.discard(variant)
             self._budget.record(variant, log)
             self._retries.record(variant, log)
         if problem:
@@ -202,10 +210,16 @@ class _Pursuit:
 
     def can_log(self) -> bool:
         """New candidates start in one ledger entry, so that none can have been tuned on another's scores."""
-        return not self._starting
+        return self._starting & self._intake.variants in (set(), self._starting)
 
     def log(self) -> None:
-        self._intake.log()
+        recovered, self._recovering = self._recovering, []
+        try:
+            self._intake.log()
+        except (InputError, RefusedError):  # They would be refused every time.
+            self._journal.discard(recovered)
+            raise
+        self._journal.discard(recovered)
         if self._progress and self._bought:
             self._progress.cost = self._visible_cost(self._store.snapshot())
             self._progress.show(self._workers.answered)
@@ -218,34 +232,29 @@ class _Pursuit:
 
     def _round_after_looks(self) -> Round:
         """Takes the looks that are due, and then finds what is lacking."""
-        while True:
-            self._snapshot = self._store.snapshot()
-            due = next_round(
-                self._snapshot, self._hypothesis, self._options.variants, self._retries, self._workers.reach
-            )
-            if not due.look_is_due:
-                return due
+        while (due := self._round()).look_is_due:
             self._store.write("check", lambda draft: check.take_looks(draft, self._name))
+        return due
+
+    def _round(self) -> Round:
+        self._snapshot, offered = self._store.snapshot(), self._options.variants
+        return next_round(self._snapshot, self._hypothesis, offered, self._retries, self._workers.reach)
 
     def _take_over(self) -> None:
-        """Takes the sole right to buy for the hypothesis, and logs what an earlier call left in the journal.
+        """Takes the sole right to buy for the hypothesis, and reads what an earlier call left in the journal.
 
         A call with nothing to buy does without it, and so needs no right to write.
         """
         self._lease = self._exits.enter_context(self._store.lease(self._name))
         self._store.require_writable()
-        if files := self._journal.files():
+        self._budget, self._recovering = self._budget_on_record(), self._journal.files()
+        if self._recovering:
             snapshot = self._store.snapshot()
-            journalled = [record for path in files for record in self._journal.read(path)]
-            self._intake.read(snapshot.catalog, self._intake.still_lacking(snapshot, journalled))
-            try:
-                self._intake.log()
-            except (InputError, RefusedError):  # They would be refused every time.
-                self._journal.discard(files)
-                raise
-            self._journal.discard(files)
-            self._recovered = self._intake.logged
-        self._budget = self._budget_on_record()
+            journalled = [record for path in self._recovering for record in self._journal.read(path)]
+            logs, _ = self._intake.read(snapshot.catalog, self._intake.still_lacking(snapshot, journalled))
+            for log in logs:
+                self._budget.record(log.variant or "", log)
+                self._recovered += len(log.status)
 
     def _budget_on_record(self) -> Budget:
         return Budget(self._options.max_cost, spending.by_variant(self._store.snapshot(), self._hypothesis))

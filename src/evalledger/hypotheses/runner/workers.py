@@ -76,6 +76,11 @@ class Workers:
         return not self._running
 
     @property
+    def is_journalled(self) -> bool:
+        """Whether every attempt so far has reached the journal."""
+        return not self._journal.failure
+
+    @property
     def uncollected(self) -> int:
         """The number of tasks that have ended since the last collection."""
         return len(self._arrivals.ended)
