@@ -207,18 +207,16 @@ def test_a_program_that_dies_at_once_leaves_its_answers_and_no_orphan(lab, inter
     simple_plan(lab)
     os.mkfifo("alive")
     program = "import evalledger, sys; evalledger.open().run('h', [sys.executable, '-S', '-c', sys.argv[1]])"
-    with (
-        subprocess.Popen(
-            [sys.executable, "-c", program, SPENDER],
-            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
-        ) as driver,
-        (lab.folder / "alive").open() as alive,
-    ):
+    with subprocess.Popen(
+        [sys.executable, "-c", program, SPENDER],
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as driver:
         while not (journal.folder().exists() and sum(path.stat().st_size for path in files()) > 3 * 4096):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 assert driver.wait(0.02) is None
-        driver.send_signal(getattr(signal, interruption))
-        assert alive.read() == ""
+        with (lab.folder / "alive").open() as alive:
+            driver.send_signal(getattr(signal, interruption))
+            assert alive.read() == ""
     ran = lab.api.run("h", lambda task: 1)
     assert (ran.bought, notices(ran)) == (17, {"answers-recovered": {"samples": 3}})
 
