@@ -116,7 +116,8 @@ class _Cursor:
 
     def __init__(self, database: Database, table: sa.Table) -> None:
         number = table.primary_key.columns[0]
-        self._untaken = Counter(dict(database.fetch(sa.select(number, sa.func.count()).group_by(number))))
+        cells: list[sa.ColumnElement[Any]] = [number, sa.func.count()]
+        self._untaken = Counter(dict(database.fetch(sa.select(*cells).group_by(number))))
         self._parts = (
             (number, list(part))
             for piece in paging.pieces(database.fetch, table, _EVERY_NUMBER)
