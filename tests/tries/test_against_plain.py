@@ -26,8 +26,12 @@ def moments(request, tmp_path_factory):
     with contextlib.ExitStack() as stack:
         ledgers = [stack.enter_context(evalledger.open(path, author=name)) for name in ("ann", "bob")]
         store = stack.enter_context(contextlib.closing(Store(str(path), author="test")))
-        steps = CarelessTeam(ledgers, seed, mess).work(60)
-        snapshots = [store.snapshot() for number, _ in enumerate(steps) if number and number % 20 == 0]
+        team, snapshots = CarelessTeam(ledgers, seed, mess), []
+        for number, _ in enumerate(team.work(200)):
+            if number and number % 20 == 0:
+                snapshots.append(store.snapshot())
+                if number >= 60 and len(team.plans) > 5:
+                    break
         assert len(snapshots[-1].catalog.hypotheses) > 5
         yield snapshots
 
