@@ -114,7 +114,8 @@ class Compare(PairedAnalysis[CompareOptions, ComparisonData, Comparison]):
     def details(self, look: PendingLook, data: ComparisonData, result: Comparison) -> Details:
         if look.counts_as != "corrected-try":  # It is a look at a prior.
             return look.details
-        figures = next(each for each in result.results if each.candidate == look.candidate.name)
+        name = look.candidate.name
+        figures = next(each for each in result.results if each.candidate == name)
         return details_of(figures, data.metric, data.estimator.options)
 
     def _select_for_bayes(self, scope: Scope, paired: Paired) -> "BayesianGaps":
