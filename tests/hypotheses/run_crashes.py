@@ -26,7 +26,7 @@ ALL_SAMPLES = 2 * QUESTIONS * SAMPLES
 
 # A command shares this code with the function, and so cannot import it.
 BUY = """
-import json, os, random, sys, time
+import json, os, random, signal, sys, time
 
 def note(*words):
     with open("trace", "a") as trace:
@@ -39,6 +39,7 @@ def buy(variant, question, sample, **_):
     return {"question": question, "sample": sample, "score": int(receipt, 16) % 2, "output": receipt}
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # It ends in silence when its driver is killed.
     for line in sys.stdin:
         print(json.dumps(buy(**json.loads(line))))
 """
