@@ -50,17 +50,26 @@ def projects(ledger, seeds):
         yield from project(ledger, f"set-{number}", seeds)
 
 
+def live_runs(ledger, seeds):
+    """Runs that are flushed a thousand times each, on the very set that the commands are then about."""
+    for number in itertools.count():
+        with ledger.start_run(set=SET, variant=f"v{number}") as run:
+            for row in answers(next(seeds), 1000):
+                run.log(row["id"], row["score"])
+                yield run.flush()
+
+
 def one_set(ledger, seeds):
-    """Every entry is a new variant on the very set that the commands are then about."""
+    """Every entry is a new variant on that set, whose tries must all be counted. It is slow to write."""
     for number in itertools.count():
         yield ledger.log(answers(next(seeds)), variant=f"v{number}", set=SET)
 
 
-SHAPES = {shape.__name__.replace("_", "-"): shape for shape in (projects, one_set)}
+SHAPES = {shape.__name__.replace("_", "-"): shape for shape in (projects, live_runs, one_set)}
 
 
 def built(folder, shape, entries):
-    """A store of that many entries, of which the last two are the runs that `compare` reads."""
+    """A store of about that many entries, of which the last two are the runs that `compare` reads."""
     path = folder / f"{shape}-{entries}-entries.db"
     if not path.exists():
         (partial := path.with_suffix(".partial")).unlink(missing_ok=True)
@@ -135,7 +144,7 @@ def main():
     print(f"{platform.machine()}, {os.cpu_count()} cores, SQLite, {options.entries:,} entries")
     print(f"{'CPU' if options.cpu else 'Wall'} time, quickest of {options.repeats}\n")
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-        for shape in options.shape or SHAPES:
+        for shape in options.shape or ["projects", "live-runs"]:
             measure(Bench(options, Path(scratch), None), shape)
 
 

@@ -52,25 +52,31 @@ def commands():
 
 def python():
     public = {name: getattr(evalledger, name) for name in evalledger.__all__}
-    methods = [
-        each for name, each in inspect.getmembers(evalledger.Ledger, inspect.isfunction) if name[0] != "_"
-    ]
     parts = [
         "# Python reference",
         f"All that is public, and stays so in later releases. `help()` says more of each. {MADE}",
         *section("evalledger", [each for each in public.values() if inspect.isfunction(each)]),
-        *section("Ledger", methods),
-        *section("Results and errors", [each for each in public.values() if inspect.isclass(each)]),
+        *section("Ledger", methods(evalledger.Ledger)),
+        *section("RunWriter", [evalledger.RunWriter, *methods(evalledger.RunWriter)]),
+        *section("Results and errors", [each for each in public.values() if is_result_or_error(each)]),
     ]
     for module in (stats, sequential):
         parts += section(module.__name__, [getattr(module, name) for name in module.__all__])
     return "\n\n".join(parts) + "\n"
 
 
+def methods(owner):
+    return [each for name, each in inspect.getmembers(owner, inspect.isfunction) if name[0] != "_"]
+
+
+def is_result_or_error(member):
+    return inspect.isclass(member) and member not in (evalledger.Ledger, evalledger.RunWriter)
+
+
 def section(title, members):
     entries = []
     for member in members:
-        if member is evalledger.Ledger or not (inspect.isclass(member) or inspect.isfunction(member)):
+        if not (inspect.isclass(member) or inspect.isfunction(member)):
             continue
         summary = " ".join((member.__doc__ or "").partition("\n\n")[0].split())
         lines = textwrap.wrap(outline(member), WIDTH, subsequent_indent=" " * 8, break_on_hyphens=False)
