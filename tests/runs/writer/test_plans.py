@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lab import ids, notices, passes, warning_codes
+from tests.lab import ids, notices, passes, refuses, rows, warning_codes
 
 
 @pytest.fixture
@@ -97,3 +97,15 @@ def test_a_draw_that_waits_does_not_take_whatever_finished_first(lab, order):
     assert result.n == 100
     assert result.candidate_mean == pytest.approx(0.5, abs=0.15)  # Three standard errors, and 1 if biased.
     lab.api.verify()
+
+
+@pytest.mark.parametrize("guess", [0, 1])
+def test_a_flush_of_one_sample_confirms_no_guess_at_its_score(lab, planned, guess):
+    scores = dict(list(planned.items())[:5])
+    with lab.api.start_run(hypothesis="h", run="job") as run:
+        write(run, scores, flush_every=1)
+    guessed = rows({next(iter(scores)): guess})
+    with refuses("would-overwrite-sample"):
+        lab.api.log(guessed, set="s", variant="new", run="job")
+    assert lab.api.log(rows(scores), set="s", variant="new").already_logged == 5
+    assert lab.api.log(guessed, set="s", variant="new").already_logged == 0

@@ -84,6 +84,11 @@ def test_calls_are_stored_as_the_same_rows_would_be(lab, write):
     assert len(lab.api.sql("SELECT DISTINCT * EXCLUDE (set) FROM questions").rows) == 3
 
 
+def test_a_table_that_shares_one_result_with_a_writer_is_a_run_of_its_own(lab, write):
+    write(("a", 0), ("b", 1))
+    assert lab.api.log(rows({"b": 1, "c": 0}), set="s", variant="v").added == 2
+
+
 def test_a_run_is_resumed_by_its_id(lab):
     with lab.api.start_run(set="s", variant="v", params={"k": 5, "seed": 1}, metric="right") as first:
         first.log("a", 1)

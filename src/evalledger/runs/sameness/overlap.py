@@ -2,7 +2,8 @@
 
 This module reads hidden scores, and its answers reach the user as "added" or "already logged". Someone
 could learn a hidden score by logging a guess at it. So hidden samples match only when a log repeats their
-whole batch, and in a dry run, which leaves no trace of the guess, they never match.
+whole batch, and in a dry run, which leaves no trace of the guess, they never match. A run writer's flush may
+be of one sample, so here all that one writer flushed counts as one batch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,7 @@ from evalledger.model.logs import Status
 from evalledger.model.masks import Mask
 from evalledger.model.outputs import Outputs
 from evalledger.model.samples import SAMPLE, Content, Samples, comparable, starts, version_keys
-from evalledger.store import RunState, Snapshot, hiding, unfiltered
+from evalledger.store import RunState, Snapshot, dating, hiding, unfiltered
 
 
 class StoredBatches:
@@ -91,6 +92,7 @@ def overlap(
     """
     known = {metric: np.zeros(len(samples), dtype=bool) for metric, samples in incoming.samples.items()}
     batches = [batch for batch in run.batches if batch.questions & incoming.questions]
+    apart = [batch for batch in run.batches if not batch.questions & incoming.questions]
     hidden = hiding.hidden(stored.snapshot.catalog, run)
     old_outputs = _outputs_to_compare(stored, batches, incoming)
     conflicts: list[int] = []
@@ -98,12 +100,14 @@ def overlap(
     for metric, new in incoming.samples.items():
         old = stored.samples(batches, metric)
         is_shared = masks.holds(incoming.questions, old["question"])
-        old, with_other_questions = old[is_shared], np.unique(old["batch"][~is_shared])
+        old, with_other_questions = old[is_shared], np.unique(old["batch"][~is_shared]).tolist()
         if not len(old):
             continue
         old_keys, new_keys = _sample_keys(old, any_version), _sample_keys(new, any_version)
         in_log, is_final = np.isin(old_keys, new_keys), old["status"] != Status.ERROR
-        in_partial_batch = np.isin(old["batch"], [*with_other_questions, *np.unique(old["batch"][~in_log])])
+        partial = {*with_other_questions, *np.unique(old["batch"][~in_log]).tolist()}
+        partial |= {each.number for each in apart if metric in each.metrics}
+        in_partial_batch = np.isin(old["batch"], _with_same_writer(run, partial))
         repeats_a_batch |= not in_partial_batch.all()
         may_not_compare = (
             in_log & is_final & masks.holds(hidden, old["question"]) & (in_partial_batch | dry_run)
@@ -128,6 +132,13 @@ def overlap(
     for metric, new in incoming.samples.items() if conflicts and hidden else ():
         known[metric] &= ~masks.holds(hidden, new["question"])
     return Overlap(run, known, conflicts[0] if conflicts else None, repeats_a_batch)
+
+
+def _with_same_writer(run: RunState, numbers: set[int]) -> list[int]:
+    """Adds to some batches' numbers those of their run writers' other flushes."""
+    flushes = [batch for batch in run.batches if batch.source == dating.WRITER]
+    starts_of_writers = {batch.begun_after for batch in flushes if batch.number in numbers}
+    return [*numbers, *(batch.number for batch in flushes if batch.begun_after in starts_of_writers)]
 
 
 def _outputs_to_compare(
