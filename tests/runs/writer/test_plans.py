@@ -109,3 +109,22 @@ def test_a_flush_of_one_sample_confirms_no_guess_at_its_score(lab, planned, gues
         lab.api.log(guessed, set="s", variant="new", run="job")
     assert lab.api.log(rows(scores), set="s", variant="new").already_logged == 5
     assert lab.api.log(guessed, set="s", variant="new").already_logged == 0
+
+
+def test_a_draw_waits_for_the_last_writer_of_a_run(lab):
+    """The variants are equal, but one writer's right answers are all in when the others close."""
+    lab.log("base", passes(ids(400), 0.5, 1))
+    lab.register(n=100, order="arrival")
+    scores = passes(ids(390, start=10), 0.5, 2)
+    slow, *others = (lab.api.start_run(hypothesis="h", run="job") for _ in range(3))
+    write(slow, {question: 1 for question in scores if scores[question]}, flush_every=100)
+    for run, start in zip(others, (0, 5), strict=True):
+        with run:
+            write(run, passes(ids(5, start), 0.5, 2), flush_every=2)
+        assert lab.result().outcome == "pending"
+    with slow:
+        write(slow, {question: 0 for question in scores if not scores[question]}, flush_every=100)
+    result = lab.result()
+    assert result.n == 100
+    assert result.candidate_mean == pytest.approx(0.5, abs=0.15)  # Three standard errors, and 1 if biased.
+    lab.api.verify()

@@ -1,7 +1,7 @@
 """The run that a writer fills: which it is, and how some calls become its next batch."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,8 @@ class Saved:
     added: int
     already_logged: int
     notices: Sequence[Notice]
+    batches: Sequence[int]
+    """The numbers of the batches that they made."""
 
 
 class Destination:
@@ -51,7 +53,7 @@ class Destination:
         draft = workspace.store.draft("log")
         catalog = draft.catalog
         self._options = _named(catalog, options)
-        self._blank = self._blank_log(draft)
+        self._blank, self._earlier_batches = self._blank_log(draft), catalog.count(rows.Batch)
         recorder = Recorder(draft, workspace, self._git_commit)
         run = self._open(recorder, is_first=True)
         prompts.refuse_mixing(draft, run.set, dating.WRITER, promptless=False)
@@ -88,14 +90,27 @@ class Destination:
             batch = recorder.add_batch(run.name, log, content, counts, _metric_facts(log))
             recorder.notices += ages.warnings(draft.catalog, draft.catalog.runs[run.name], [batch])
             recorder.finish([run.set])
-        return Saved(len(calls) - repeats, repeats, recorder.notices)
+        return Saved(len(calls) - repeats, repeats, recorder.notices, list(draft.drafted))
 
-    def finish(self, draft: Draft) -> None:
-        """Records that the run is complete, if a plan has put off its draw until then."""
+    def finish(self, draft: Draft, own: Collection[int]) -> None:
+        """Records that the run is complete, if a plan has put off its draw until then.
+
+        It is not while another writer is open, which has stored only whatever finished first. A writer that
+        closes before that one puts an empty statement on each of its `own` batches, to show that it has left.
+        """
         catalog, run = draft.catalog, draft.catalog.runs.get(self.run)
         if not run or run.void or not any(_waiting_draws(catalog, run)):
             return
-        if len(dating.completions(catalog, run)) < len(run.batches):
+        completed = dating.completions(catalog, run)
+        waiting = {batch.original for batch in run.batches if batch.number not in completed}
+        of_open_writers = {
+            number
+            for number in waiting
+            if number > self._earlier_batches and number not in catalog.statements
+        }
+        if of_open_writers.difference(own):
+            draft.add(*map(rows.Statement, sorted(of_open_writers.intersection(own))))
+        elif waiting:
             draft.add(rows.Statement(run.batches[-1].original, finished=True))
             self._workspace.open_plans.update(draft, run.set)
 

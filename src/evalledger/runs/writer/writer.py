@@ -42,6 +42,8 @@ class RunWriter:
         """The warnings and notes so far. Each warning also goes to the logger `evalledger`."""
         self._workspace, self._options, self._process = workspace, options, os.getpid()
         self._destination: Destination | None = None
+        self._batches: list[int] = []
+        """The numbers of those that this writer has stored."""
         self._buffer = Buffer()
         self._buffer_lock = threading.Lock()
         """Never held while the store is used, so that `log` does not wait for it."""
@@ -142,7 +144,7 @@ class RunWriter:
         """Flushes, and takes no more samples. If it raises, it may be called again."""
         self._stop()
         if destination := self._destination:
-            self._workspace.store.write("log", destination.finish)
+            self._workspace.store.write("log", lambda draft: destination.finish(draft, self._batches))
 
     async def aclose(self) -> None:
         """Does `close` without blocking the event loop."""
@@ -232,6 +234,7 @@ class RunWriter:
             return saved
 
         saved = self._workspace.store.write("log", work)
+        self._batches += saved.batches
         with self._buffer_lock:
             self._buffer.pieces.popleft()
         self.added += saved.added
