@@ -128,3 +128,19 @@ def test_a_draw_waits_for_the_last_writer_of_a_run(lab):
     assert result.n == 100
     assert result.candidate_mean == pytest.approx(0.5, abs=0.15)  # Three standard errors, and 1 if biased.
     lab.api.verify()
+
+
+@pytest.mark.parametrize(
+    ("set", "variant", "code"),
+    [("elsewhere", "new", "hidden-question-under-other-id"), ("s", "base", "question-under-other-id")],
+)
+def test_known_questions_under_other_ids_are_refused_from_the_first_call(lab, set, variant, code):
+    lab.log("base", passes(ids(20), 0.5, 1), columns={"text": "text of {}".format})
+    lab.register(n=10)
+    with lab.api.start_run(set=set, variant=variant) as run:
+        for question in ids(2):
+            with refuses(code, known=question, set="s"):
+                run.log(f"task/{question}", 1, text=f"text of {question}")
+        run.log("own", 1, text="a question of its own")
+        run.log("shared", 1, text="text of q1")  # As in a file, one that merely overlaps is taken.
+    assert run.added == 2

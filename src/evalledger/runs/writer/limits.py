@@ -1,8 +1,9 @@
 """What the store allows of a run's samples, as it stood when the writer started."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,24 @@ from evalledger.model.logs import Question
 from evalledger.model.metrics import Metric
 from evalledger.model.text import all_of
 from evalledger.runs.importing import plan_checks, question_matching
-from evalledger.store import Draft, RunState, dating, hiding, name_lengths, search
+from evalledger.store import Draft, Questions, RunState, dating, hiding, name_lengths, search
 from evalledger.tries.standing import open_plans
+
+
+class _LookAlike(NamedTuple):
+    """A set whose questions a run might have under other ids, and what would hide its answers there."""
+
+    set: str
+    questions: Questions
+    hidden_by: list[str]
+
+
+def _look_alikes(draft: Draft, run: RunState) -> Iterator[_LookAlike]:
+    """Yields the run's own set, or if that is new, those in which its variant is hidden."""
+    for set in [run.set] if draft.questions(run.set).ids else search.sets_with_hides(draft):
+        hidden_by = list(hiding.awaiting(draft.catalog, set, run.variant))
+        if hidden_by or (set == run.set and not run.batches):
+            yield _LookAlike(set, draft.questions(set), hidden_by)
 
 
 class Limits:
@@ -38,7 +55,7 @@ class Limits:
         self._scales: dict[tuple[str, ...], list[tuple[str, Metric]]] = {}
         self._questions = draft.questions(run.set)
         self._described: dict[str, Question] = {}
-        self._hidden_by = list(hiding.awaiting(catalog, run.set, run.variant))
+        self._look_alikes = list(_look_alikes(draft, run))
 
     def range_of(self, metric: str) -> tuple[float, float]:
         """Gives the range within which any score of the metric passes, when it is a call's only one."""
@@ -57,23 +74,9 @@ class Limits:
 
     def completed(self, question: Question) -> Question:
         """Checks a question against its set and the earlier calls, and adds what those said of it."""
-        known = self._questions
-        question_matching.refuse_contradiction(known, question, self._set, dating.WRITER)
-        if (
-            self._hidden_by
-            and question.id not in known.ordinals
-            and question.content_hash in known.distinctive
-        ):
-            raise HiddenError.of(
-                "hidden-question-under-other-id",
-                "Question {question!r} has the text of {known!r} in {set!r}. That could show what {hidden_by}"
-                " hides.",
-                "Log it under that id. If it is another question, leave its text out.",
-                question=question.id,
-                known=known.ids[known.by_content[question.content_hash]],
-                set=self._set,
-                hidden_by=all_of(self._hidden_by),
-            )
+        question_matching.refuse_contradiction(self._questions, question, self._set, dating.WRITER)
+        if question.content_hash and self._look_alikes:
+            self._refuse_other_id(question)
         earlier, facts = self._described.get(question.id), []
         for name, field in (("text", "content_hash"), ("category", "category"), ("cluster", "cluster")):
             old, new = getattr(earlier, field, None), getattr(question, field)
@@ -88,6 +91,35 @@ class Limits:
             facts.append(old or new)
         described = self._described[question.id] = Question(question.id, *facts)
         return replace(described, text=question.text)
+
+    def _refuse_other_id(self, question: Question) -> None:
+        """Refuses a known question under another id. A file is judged whole, but a flush may be of one."""
+        for set, known, hidden_by in self._look_alikes:
+            if question.id in known.ordinals or question.content_hash not in known.distinctive:
+                continue
+            known_id = known.ids[known.by_content[question.content_hash]]
+            if hidden_by:
+                raise HiddenError.of(
+                    "hidden-question-under-other-id",
+                    "Question {question!r} has the text of {known!r} in {set!r}. That could show what"
+                    " {hidden_by} hides.",
+                    "Log it in that set, under that id. If it is another question, leave its text out.",
+                    question=question.id,
+                    known=known_id,
+                    set=set,
+                    hidden_by=all_of(hidden_by),
+                )
+            raise InputError.of(
+                "question-under-other-id",
+                "Question {question!r} has the text of {known!r} in {set!r}. It would be added again, and"
+                " pair with nothing.",
+                "Log it under that id. If it is another question, leave its text out.",
+                question=question.id,
+                known=known_id,
+                set=set,
+            )
+        # The run is no renaming of those sets. But in its own, every hidden question stays guarded.
+        self._look_alikes = [each for each in self._look_alikes if each.set == self._set and each.hidden_by]
 
     def _scales_of(self, names: tuple[str, ...]) -> list[tuple[str, Metric]]:
         if names not in self._scales:
