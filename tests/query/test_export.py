@@ -105,6 +105,17 @@ def test_each_set_gets_one_file_of_its_own_rows_in_order(lab, monkeypatch):
         assert duckdb.sql(f"SELECT variant, question, score FROM '{path}'").fetchall() == expected
 
 
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_sets_without_outputs_can_be_read_as_no_rows(lab, format):
+    for set in "st":
+        lab.log("v", {"a": 1}, set=set)
+    lab.api.export(lab.folder / "out", format=format)
+    with closing(duckdb.connect()) as reader:
+        for set in "st":
+            found = reader.sql(f"FROM read_{format}('{lab.folder}/out/outputs/set={set}/*.{format}')")
+            assert (sorted(found.columns), found.fetchall()) == (sorted(COLUMNS["outputs"]), [])
+
+
 def test_where_the_files_end_tells_nothing_of_the_outputs_left_out(lab, monkeypatch):
     lab.log("base", dict.fromkeys(ids(60), 1), columns={"output": lambda q: "x" * 10 * int(q[1:])})
     lab.api.split_questions(baseline="base", n=30)

@@ -83,6 +83,11 @@ def write_groups(
     }
 
 
+def write_empty(connection: Connection, columns: Mapping[str, str], target: Path, format: str) -> None:
+    """Writes a file that only names these columns."""
+    _copy(connection, {name: np.empty(0, object) for name in columns}, columns, target, format)
+
+
 def file_name(number: int, format: str) -> str:
     """Names one of the files in a view's folder."""
     return f"part-{number:05}.{format}"

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -89,19 +90,28 @@ def _write_views(scope: Scope, folder: Path, format: str) -> dict[str, int]:
     folder.mkdir()
     with closing(engine.connect()) as connection:
         for view in COLUMNS:
-            write = _write_partitioned if view in SCORE_VIEWS else engine.write_pieces
-            write(connection, view, read(view), folder / view, format)
+            if view in SCORE_VIEWS:
+                sets = dict.fromkeys(run.set for part in parts.split(scope, view, runs) for run in part.runs)
+                _write_partitioned(connection, view, sets, read(view), folder / view, format)
+            else:
+                engine.write_pieces(connection, view, read(view), folder / view, format)
     return counts
 
 
 def _write_partitioned(
-    connection: engine.Connection, view: str, found: Iterable[Records], folder: Path, format: str
+    connection: engine.Connection,
+    view: str,
+    all_sets: Iterable[str],
+    found: Iterable[Records],
+    folder: Path,
+    format: str,
 ) -> None:
-    """Makes a folder that holds a folder of files for each set."""
+    """Makes a folder that holds a folder of files for each set. One without rows gets an empty file."""
     # The set is in the folder's name, and some readers refuse to find it in the file as well.
     columns = {name: type for name, type in COLUMNS[view].items() if name != "set"}
     files_of = Counter[str]()
     folder.mkdir()
+    partitions = {set: _make_partition(folder, set) for set in all_sets}
     for piece in found:
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(set, len(numbers)) for set in piece["set"].tolist()], np.intp)
@@ -113,14 +123,16 @@ def _write_partitioned(
                     connection, columns, piece[chosen], groups[chosen], Path(scratch), format
                 )
                 for set, path in ((sets[number], path) for number in written for path in written[number]):
-                    partition = folder / f"set={_escaped(set)}"
-                    if not files_of[set]:
-                        _make_partition(partition, set)
-                    path.rename(partition / engine.file_name(files_of[set], format))
+                    path.rename(partitions[set] / engine.file_name(files_of[set], format))
                     files_of[set] += 1
+    if empty := [path / engine.file_name(0, format) for set, path in partitions.items() if not files_of[set]]:
+        engine.write_empty(connection, columns, empty[0], format)
+        for path in empty[1:]:
+            shutil.copyfile(empty[0], path)
 
 
-def _make_partition(partition: Path, set: str) -> None:
+def _make_partition(folder: Path, set: str) -> Path:
+    partition = folder / f"set={_escaped(set)}"
     try:
         partition.mkdir()
     except OSError as error:
@@ -134,6 +146,7 @@ def _make_partition(partition: Path, set: str) -> None:
             set=set,
             cause=engine.cause(error),
         ) from error
+    return partition
 
 
 def _escaped(name: str) -> str:
