@@ -50,5 +50,6 @@ def test_text_lists_the_latest_fifty_runs_unless_asked_for_more(lab):
     text = lab.text("history")
     assert "60 runs of 60 variants" in text
     assert ("v09" in text, "v10" in text) == (False, True)
-    assert "v05" in lab.text("history --last 55")
+    longer = lab.text("history --last 55")
+    assert ("v05" in longer, "--last 60" in longer) == (True, True)
     assert len(lab.json("history")["runs"]) == 60

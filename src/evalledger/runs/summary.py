@@ -133,7 +133,8 @@ def runs_table(
     ]
     yield Table([*headers, *(["logged"] if with_dates else [])], table_rows)
     if total > len(shown):
-        yield Line(f"These are the latest {len(shown):,} of {total:,} runs; --json gives all.", "quiet")
+        rest = "--json gives all" if len(runs) == total else f"--last {total} gives all"
+        yield Line(f"These are the latest {len(shown):,} of {total:,} runs; {rest}.", "quiet")
     yield from hidden_footnote(shown)
 
 
