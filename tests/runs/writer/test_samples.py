@@ -1,6 +1,8 @@
 """What becomes of each call, wherever the flushes fall."""
 
 import math
+from decimal import Decimal
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -68,6 +70,36 @@ def test_a_failure_counts_on_every_metric_and_an_absent_metric_is_no_failure(lab
     assert [(run.samples, run.failed) for run in lab.api.history().runs] == [(4, 1)]
 
 
+def test_a_failure_without_a_number_counts_on_metrics_that_it_does_not_name(lab, write):
+    write(("a", {"x": None}, {"status": "timeout"}), ("b", {"x": 1, "y": 1}), ("c", {"x": None}))
+    assert [row[::2] for row in stored(lab, "y")] == [("a", "timeout"), ("b", "ok"), ("c", "unscored")]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_grader_that_fails_counts_on_its_own_metric_whichever_is_first(lab, write, order):
+    write(*[("a", {"right": 1}, {"sample": 0}), ("a", {"judge": None}, {"sample": 0})][::order])
+    assert (stored(lab, "right"), stored(lab, "judge")) == ([("a", 0, "ok", 1)], [("a", 0, "unscored", None)])
+
+
+def test_a_grader_that_failed_is_no_failure_of_one_that_begins_later(lab):
+    with lab.api.start_run(set="s", variant="v") as run:
+        for question, score in [("a", {"judge": None}), ("b", {"right": 0}), ("a", {"right": 1})]:
+            run.log(question, score, sample=0)
+            run.flush()
+    assert stored(lab, "right") == [("a", 0, "ok", 1), ("b", 0, "ok", 0)]
+
+
+def test_a_timeout_stands_on_a_metric_that_comes_later(lab, write):
+    run = write(("a", None, {"status": "timeout", "sample": 0}), ("a", {"x": 1}, {"sample": 0}))
+    assert (stored(lab, "x"), run.already_logged) == ([("a", 0, "timeout", None)], 1)
+
+
+def test_a_decimal_is_a_number_and_any_mapping_is_json(lab, write):
+    write(("a", Decimal("0.5"), {"cost": Decimal("0.25"), "output": MappingProxyType({"k": 1})}))
+    assert stored(lab) == [("a", 0, "ok", 0.5)]
+    assert lab.api.sql("SELECT output, cost FROM outputs").rows == (('{"k": 1}', 0.25),)
+
+
 def test_a_failure_at_the_start_makes_no_second_metric(lab, write):
     lab.api.log([{"id": q, "accuracy": 0} for q in "abc"], set="s", variant="base")
     write(("a", None, {"status": "timeout"}), ("b", {"accuracy": 1}), ("c", {"accuracy": 1}))
@@ -84,8 +116,11 @@ def test_calls_are_stored_as_the_same_rows_would_be(lab, write):
     assert len(lab.api.sql("SELECT DISTINCT * EXCLUDE (set) FROM questions").rows) == 3
 
 
-def test_a_table_that_shares_one_result_with_a_writer_is_a_run_of_its_own(lab, write):
-    write(("a", 0), ("b", 1))
+def test_a_table_that_shares_one_result_with_a_writer_is_a_run_of_its_own(lab):
+    with lab.api.start_run(set="s", variant="v") as run:
+        run.log("a", 0)
+        run.flush()
+        run.log("b", 1)
     assert lab.api.log(rows({"b": 1, "c": 0}), set="s", variant="v").added == 2
 
 
@@ -146,6 +181,7 @@ def test_a_writer_without_samples_leaves_no_run(lab):
         ({"status": "failed"}, "bad-choice"),
         ({"sample": -1}, "bad-value"),
         ({"cost": "$1"}, "not-a-number"),
+        ({"output": {(1, 2): 3}}, "not-json"),
         ({"output": "\ud800"}, "unstorable-text"),
         ({"question": "q1", "category": "other"}, "question-described-differently"),
         ({"question": "q1", "text": "other"}, "question-has-other-content"),

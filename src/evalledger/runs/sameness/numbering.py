@@ -16,6 +16,9 @@ from evalledger.model.samples import SAMPLE, Samples
 from evalledger.runs.sameness.overlap import StoredBatches
 from evalledger.store import RunState, Snapshot
 
+Key = tuple[int, int, int]
+"""A question, its version and a sample number."""
+
 _KEY = ["question", "version", "sample"]
 
 
@@ -39,11 +42,17 @@ class Numbering:
         self._read, self._last_read = 0, ""
 
     def number(
-        self, snapshot: Snapshot, run: RunState, samples: Samples, given: Mapping[str, NDArray[np.bool_]]
+        self,
+        snapshot: Snapshot,
+        run: RunState,
+        samples: Samples,
+        given: Mapping[str, NDArray[np.bool_]],
+        fails_on_all: NDArray[np.bool_],
     ) -> Numbered:
         """Gives each sample whose number is negative the next of its question, and finds the repeats.
 
         `given` says, by metric, which samples have it. An error is not final, so a sample may take its place.
+        A repeat that `fails_on_all` the metrics adds none of them.
         """
         questions, numbers = samples["question"], samples["sample"].copy()
         held = masks.holds(run.questions, questions)
@@ -69,7 +78,8 @@ class Numbering:
             np.ones(len(samples), bool),
         )
         if out_of_turn:
-            _mark_repeats(numbered, _statuses(snapshot, run, masks.of([*out_of_turn])), samples, given)
+            statuses = _statuses(snapshot, run, masks.of([*out_of_turn]))
+            _mark_repeats(numbered, statuses, samples, given, fails_on_all)
         return numbered
 
     def _catch_up(self, snapshot: Snapshot, run: RunState) -> None:
@@ -108,8 +118,18 @@ def failures(snapshot: Snapshot, run: RunState) -> Samples:
     return samples[list(latest.values())]
 
 
-_Statuses = dict[tuple[int, int, int], dict[str, int]]
-"""By question, version and sample number, the latest status on each metric."""
+def keys(samples: Samples) -> set[Key]:
+    """Gives what tells these samples from the rest of their run."""
+    return set(samples[_KEY].tolist())
+
+
+def among(samples: Samples, others: set[Key]) -> NDArray[np.bool_]:
+    """Says of each sample whether its key is one of the others."""
+    return np.array([key in others for key in samples[_KEY].tolist()], bool)
+
+
+_Statuses = dict[Key, dict[str, int]]
+"""Each sample's latest status on each metric."""
 
 
 def _statuses(snapshot: Snapshot, run: RunState, questions: masks.Mask) -> _Statuses:
@@ -124,17 +144,22 @@ def _statuses(snapshot: Snapshot, run: RunState, questions: masks.Mask) -> _Stat
 
 
 def _mark_repeats(
-    numbered: Numbered, statuses: _Statuses, samples: Samples, given: Mapping[str, NDArray[np.bool_]]
+    numbered: Numbered,
+    statuses: _Statuses,
+    samples: Samples,
+    given: Mapping[str, NDArray[np.bool_]],
+    fails_on_all: NDArray[np.bool_],
 ) -> None:
-    keys = zip(
+    in_turn = zip(
         samples["question"].tolist(), samples["version"].tolist(), numbered.numbers.tolist(), strict=True
     )
-    for index, (key, status) in enumerate(zip(keys, samples["status"].tolist(), strict=True)):
+    for index, (key, status) in enumerate(zip(in_turn, samples["status"].tolist(), strict=True)):
         old = statuses[key]
         is_retry = status != Status.ERROR and all(each == Status.ERROR for each in old.values())
         numbered.is_new[index] = is_new = not old or is_retry
         for metric in (name for name, has in given.items() if has[index]):
-            if is_new or (status == Status.OK and old.get(metric, Status.ERROR) == Status.ERROR):
+            is_further = metric not in old and not fails_on_all[index]
+            if is_new or is_further or (status == Status.OK and old.get(metric) == Status.ERROR):
                 old[metric] = status
             else:
                 numbered.known[metric][index] = True

@@ -9,6 +9,7 @@ import operator
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -61,7 +62,17 @@ def described(id: str, text: object, category: object, cluster: object) -> Quest
 
 def storable(name: str, given: object) -> str | None:
     """Gives a value as text that a database can hold. A list or a mapping becomes JSON."""
-    if find_unstorable(text := as_cell(given)) is not None:
+    try:
+        text = as_cell(dict(given) if isinstance(given, Mapping) else given)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError.of(
+            "not-json",
+            "The {name} cannot be written as JSON: {cause}.",
+            "Pass plain values.",
+            name=name,
+            cause=str(error),
+        ) from error
+    if find_unstorable(text) is not None:
         raise InputError.of(
             "unstorable-text",
             "The {name} has a NUL or half of a surrogate pair, which a database cannot store.",
@@ -80,11 +91,11 @@ def number(name: str, given: Any) -> float:
     """Gives a finite number, or NaN for none. A bad one is not quoted, as scores may be hidden."""
     if given is None:
         return math.nan
-    if isinstance(given, Real | np.bool_):
+    if isinstance(given, Real | Decimal | np.bool_):
         try:
             if not math.isinf(value := float(given)):
                 return value
-        except OverflowError:
+        except (OverflowError, ValueError):
             pass
     raise InputError.of(
         "not-a-number",
@@ -136,14 +147,17 @@ def as_keywords(call: Call) -> dict[str, object]:
 
 
 def _unscored(scores: Scores) -> Scores:
-    """A failure is of the metrics that it names, or else of all."""
+    """Keeps the metrics that a failure names, if any."""
     return scores if isinstance(scores, Mapping) and scores else None
 
 
 def as_log(
     blank: RunLog, calls: Sequence[Call], unnamed: str, metrics: Sequence[str]
-) -> tuple[RunLog, dict[str, NDArray[np.bool_]]]:
-    """Turns calls into a log, and says which of them gave each metric. A failure gives all of the run's."""
+) -> tuple[RunLog, dict[str, NDArray[np.bool_]], NDArray[np.bool_]]:
+    """Turns calls into a log, and says which of them gave each metric, and which failed on all the run's.
+
+    A failure with a stated number is only of the metrics that it names, since other calls may give the rest.
+    """
     asked, numbers, statuses, scores, outputs, costs = zip(*calls, strict=True)
     described: dict[str, Question] = {}
     for each in (each for each in asked if isinstance(each, Question)):
@@ -155,13 +169,16 @@ def as_log(
     for id, each in described.items():
         questions[index[id]] = each
 
+    fails_on_all = np.zeros(len(calls), bool)
     if {*map(type, scores)} == {float}:
         values, given = {unnamed: np.array(scores)}, {unnamed: np.ones(len(calls), bool)}
     else:
         named = [{unnamed: each} if isinstance(each, float) else each for each in scores]
         names = dict.fromkeys([*metrics, *(name for each in named if each for name in each)]) or [unnamed]
         values = {name: np.array([(each or {}).get(name, math.nan) for each in named]) for name in names}
-        given = {name: np.array([each is None or name in each for each in named]) for name in names}
+        fails_on_all = (np.array(statuses) != Status.OK) & (np.array(numbers) == UNNUMBERED)
+        fails_on_all |= [each is None for each in named]
+        given = {name: fails_on_all | [name in (each or ()) for each in named] for name in names}
     paid = np.array(costs)
     log = replace(
         blank,
@@ -173,4 +190,4 @@ def as_log(
         outputs=outputs if any(outputs) else None,
         costs=None if np.isnan(paid).all() else paid,
     )
-    return log, given
+    return log, given, fails_on_all

@@ -1,17 +1,18 @@
 """The run that a writer fills: which it is, and how some calls become its next batch."""
 
 import secrets
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalledger.errors import InputError
 from evalledger.metrics.choose import main_metrics, metrics_of
 from evalledger.model import rows
-from evalledger.model.logs import RunLog
+from evalledger.model.logs import RunLog, Status
 from evalledger.model.notices import Notice, note, warning
-from evalledger.model.samples import Content
+from evalledger.model.samples import Content, Samples
 from evalledger.runs import variants
 from evalledger.runs.importing import (
     ages,
@@ -50,6 +51,8 @@ class Destination:
     def __init__(self, workspace: Workspace, options: StartRunOptions) -> None:
         self._workspace, self._git_commit = workspace, sources.git_commit()
         self._numbering = numbering.Numbering()
+        self._failed_in_part: set[numbering.Key] = set()
+        """The samples that failed only on the metrics that they named, which the store does not tell."""
         draft = workspace.store.draft("log")
         catalog = draft.catalog
         self._options = _named(catalog, options)
@@ -71,24 +74,28 @@ class Destination:
         recorder = Recorder(draft, self._workspace, self._git_commit)
         run = self._open(recorder, is_first=is_first)
         metrics = [name for name in run.metrics if name not in self.limits.not_scores]
-        log, given = as_log(self._blank, calls, self.metric, metrics)
+        log, given, fails_on_all = as_log(self._blank, calls, self.metric, metrics)
         if not run.batches:
             recorder.notices += question_matching.check_for_other_ids(draft, run.set, run.variant, log)
         content = recorder.place(run.set, log)
         placed = next(iter(content.samples.values())).copy()
         placed["status"] = log.status
-        numbered = self._numbering.number(draft, run, placed, given)
+        run = self._with_failures_carried_over(recorder, run, placed, given)
+        numbered = self._numbering.number(draft, run, placed, given, fails_on_all)
         for samples in content.samples.values():
             samples["sample"] = numbered.numbers
+        placed["sample"] = numbered.numbers
+        in_part = numbered.is_new & (log.status != Status.OK) & ~fails_on_all
+        self._failed_in_part.update(numbering.keys(placed[in_part]))
         left_out = {name: ~given[name] | numbered.known[name] for name in given}
         if repeats := int(np.all(list(left_out.values()), axis=0).sum()):
             recorder.notices.append(_repeats_left_out(run.name))
         if repeats < len(calls):
             content = batches.without(content, left_out)
-            self._carry_failures_over(recorder, run, content)
             counts = batches.count(content, numbered.is_new)
             batch = recorder.add_batch(run.name, log, content, counts, _metric_facts(log))
             recorder.notices += ages.warnings(draft.catalog, draft.catalog.runs[run.name], [batch])
+        if draft.drafted:
             recorder.finish([run.set])
         return Saved(len(calls) - repeats, repeats, recorder.notices, list(draft.drafted))
 
@@ -176,14 +183,27 @@ class Destination:
                 run=run.name,
             )
 
-    def _carry_failures_over(self, recorder: Recorder, run: RunState, new: Content) -> None:
-        """Adds the run's earlier failures to metrics that are new to it, or those would not count them."""
-        metrics = [name for name in new.samples if name not in run.metrics]
-        if metrics and len(failed := numbering.failures(recorder.draft, run)):
-            failed["position"] = np.arange(len(failed))
-            content = Content({name: failed.copy() for name in metrics})
-            facts = {name: rows.MetricFacts(unit=True) for name in metrics}
-            recorder.add_batch(run.name, self._blank, content, (0, 0), facts)
+    def _with_failures_carried_over(
+        self, recorder: Recorder, run: RunState, new: Samples, given: Mapping[str, NDArray[np.bool_]]
+    ) -> RunState:
+        """Adds the run's earlier failures to metrics that are new to it, or those would not count them.
+
+        Another writer's unscored sample may have failed only in part, so a `new` one may fill it in.
+        """
+        metrics = [name for name in given if name not in run.metrics]
+        if not metrics or not len(failed := numbering.failures(recorder.draft, run)):
+            return run
+        failed = failed[~numbering.among(failed, self._failed_in_part)]
+        failed["position"] = np.arange(len(failed))
+        is_unscored = failed["status"] == Status.UNSCORED
+        carried = {
+            name: failed[~(is_unscored & numbering.among(failed, numbering.keys(new[given[name]])))]
+            for name in metrics
+        }
+        if carried := {name: samples for name, samples in carried.items() if len(samples)}:
+            facts = {name: rows.MetricFacts(unit=True) for name in carried}
+            recorder.add_batch(run.name, self._blank, Content(carried), (0, 0), facts)
+        return recorder.draft.catalog.runs[run.name]
 
 
 def _named(catalog: Catalog, options: StartRunOptions) -> LogOptions:
