@@ -8,9 +8,11 @@ import asyncio
 import contextlib
 import csv
 import inspect
+import itertools
 import re
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import click
 import duckdb
@@ -18,6 +20,7 @@ import pytest
 
 import evalledger
 from evalledger.cli import main
+from evalledger.hypotheses.runner import progress
 from evalledger.query.schema import COLUMNS
 from tests.lab import Lab, ids, notices, passes, refuses, rows
 
@@ -348,7 +351,10 @@ def test_the_two_stores_do_differ_once_revealed(worlds, hypothesis, revealed):
 
 @pytest.mark.only_on("sqlite")
 @pytest.mark.parametrize("metric", ["cost", "score"])
-def test_no_total_gives_away_a_metric_that_is_the_cost(tmp_path, metric):
+def test_no_total_gives_away_a_metric_that_is_the_cost(tmp_path, monkeypatch, metric):
+    # The clock decides which lines of progress are shown. This one brings on every line, with its time left.
+    monkeypatch.setattr(progress, "time", mock.Mock(monotonic=itertools.count().__next__))
+
     def transcript(cost):
         shutil.rmtree(here := tmp_path / "here", ignore_errors=True)
         here.mkdir()
@@ -362,6 +368,7 @@ def test_no_total_gives_away_a_metric_that_is_the_cost(tmp_path, metric):
             answers = iter([{metric: cost, "cost": cost}] * 10)
             with pytest.raises(KeyError):
                 lab.api.run("h", lambda task: next(answers, None) or {}["down"], report=told.append)
+            assert any(line.endswith(" left") for line in told)
             told += [repr(raised.value), lab.text("run h --max-cost 9 -- true", exit=None)]
             told += [lab.text(line) for line in TOTALS]
             return timeless(f"{told} {exported(lab)}")
