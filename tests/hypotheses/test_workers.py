@@ -15,6 +15,10 @@ import pytest
 
 from evalledger import InputError
 from evalledger.hypotheses.runner import progress
+from evalledger.hypotheses.runner.journal import Journal
+from evalledger.hypotheses.runner.scorer import Scorer
+from evalledger.hypotheses.runner.tasks import Task
+from evalledger.hypotheses.runner.workers import Workers
 from tests.hypotheses.test_run import Recorder
 from tests.lab import ids, notices, passes, refuses
 
@@ -93,6 +97,56 @@ def test_a_slow_question_does_not_let_an_anytime_run_buy_far_past_it(lab):
     assert (ran.supported, ran.bought) == (True, 50)
     assert ran.past_verdict == 50 - ran.results[0].n > 0
     assert f"of which {ran.past_verdict} came past the verdict" in ran._repr_html_()
+
+
+class Gated(Scorer):
+    """Answers each question once its gate is open."""
+
+    def __init__(self, questions):
+        super().__init__()
+        self.gates = {question: threading.Event() for question in questions}
+
+    def answers(self, tasks):
+        assert self.gates[tasks[0].question].wait(PATIENCE)
+        yield tasks[0], {"score": 1}
+
+    def close(self):
+        pass
+
+
+def test_answers_not_yet_logged_move_the_reach_on_up_to_the_first_that_is_lacking():
+    scorer = Gated(ids(8))
+    workers = Workers(scorer, Journal("store", "hash"), count=2, batch_size=8)
+    workers.offer(
+        [[Task(variant="new", question=q, sample=0, text="", category="", params={}) for q in ids(8)]]
+    )
+
+    def reach_after(*questions):
+        ended = workers.uncollected + len(questions)
+        for question in questions:
+            scorer.gates[question].set()
+        while workers.uncollected < ended:
+            workers.wait(PATIENCE)
+        return workers.reach.ahead
+
+    assert reach_after("q1", "q2") == 8
+    assert reach_after("q0", "q4", "q5", "q6", "q7") == 8 + 3
+    assert reach_after("q3") == 8 + 8
+    workers.release(workers.collect())
+    assert workers.reach.ahead == 8
+
+
+def test_a_slow_disk_holds_up_only_the_worker_that_waits_for_it(lab, monkeypatch):
+    simple_plan(lab)
+    first_sync, all_asked, waits = threading.Lock(), threading.Event(), []
+
+    def fsync(file):
+        if first_sync.acquire(blocking=False):
+            waits.append(all_asked.wait(PATIENCE))
+
+    monkeypatch.setattr("os.fsync", fsync)
+    score = Recorder(lambda task: len(score.tasks) < 20 or all_asked.set() or 1)
+    assert (lab.api.run("h", score, workers=2).bought, waits) == (20, [True])
 
 
 @pytest.mark.parametrize("design", ["sequential", "anytime"])

@@ -90,8 +90,8 @@ class Driver:
         workers = self._workers
         if workers.idle or workers.failure:
             return True
-        enough = 1 if seconds_waited > _LOG_SECONDS else workers.reach.ahead // 2
-        return workers.count > 1 and workers.uncollected >= enough
+        is_overdue = seconds_waited > _LOG_SECONDS and workers.uncollected > 0
+        return workers.count > 1 and (workers.are_half_through or is_overdue)
 
     def _collect(self) -> None:
         self._unlogged.append(arrivals := self._workers.collect())

@@ -47,6 +47,8 @@ class Journal:
         self.failure: OSError | None = None
         """Why an attempt could not be written, if any could not. It is then kept only in memory."""
         self._file: Path | None = None
+        self._latest: Path | None = None
+        """The file that was last added to, which may since have been cut off."""
         self._written: list[Path] = []
         self._synced_at = 0.0
 
@@ -61,12 +63,22 @@ class Journal:
                 self._written.append(self._file)
             with self._file.open("ab") as file:
                 file.write(len(sealed).to_bytes(_LENGTH_BYTES) + sealed)
-                if time.monotonic() - self._synced_at > _SYNC_SECONDS:
-                    file.flush()
-                    os.fsync(file.fileno())
-                    self._synced_at = time.monotonic()
         except OSError as error:
             self.failure, self._file = error, None  # Nothing could be read after half a record.
+        else:
+            self._latest = self._file
+
+    def sync(self) -> None:
+        """Forces the latest attempts onto the disk. Any thread may call it, while another adds more."""
+        if self._latest and time.monotonic() - self._synced_at > _SYNC_SECONDS:
+            self._synced_at = time.monotonic()
+            try:
+                with self._latest.open("r+b") as file:
+                    os.fsync(file.fileno())
+            except FileNotFoundError:
+                pass  # Its attempts are in the store.
+            except OSError as error:
+                self.failure = error
 
     def cut(self) -> list[Path]:
         """Gives the files written since the last cut. Later attempts go in another."""

@@ -53,14 +53,14 @@ class Workers:
         self._largest_batch = batch_size if scorer.takes_batches else 1
         ahead = batch_size if count == 1 else max(batch_size, _TASKS_AHEAD * count)
         at_once = ahead if count == 1 else max(ahead, 2 * count * self._largest_batch)
-        self.reach = Reach(min(at_once, _MOST_TASKS), min(ahead, _MOST_TASKS))
+        self._reach = Reach(min(at_once, _MOST_TASKS), min(ahead, _MOST_TASKS))
         self.failure: BaseException | None = None
         """The first thing that the scorer raised. No batch is begun after it."""
         self.answered = 0
         self._in_callers_thread = count == 1 and scorer.prefers_callers_thread
         self._lock = threading.Lock()
         self._waiting: deque[Sequence[Task]] = deque()
-        self._begun: set[TaskKey] = set()
+        self._begun: dict[TaskKey, None] = {}  # In the order in which they were begun.
         self._running = 0
         self._arrivals = Arrivals()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()  # Unlike a condition, safe from Ctrl-C.
@@ -70,6 +70,19 @@ class Workers:
         """The tasks that were handed out, and have not been released. None is handed out again."""
         with self._lock:
             return set(self._begun)
+
+    @property
+    def reach(self) -> Reach:
+        """How far past the logged samples to ask.
+
+        Answers that came while the driver was busy move it on, up to the first task still under way. So a
+        slow store does not leave the workers idle, and a slow question still holds them back.
+        """
+        with self._lock:
+            in_hand = list(itertools.takewhile(set(self._arrivals.ended).__contains__, self._begun))
+            variants = {task.variant for task in self._begun}
+        lead = min(len(in_hand) // max(len(variants), 1), self._reach.ahead)
+        return Reach(self._reach.at_once + lead, self._reach.ahead + lead)
 
     @property
     def idle(self) -> bool:
@@ -84,6 +97,11 @@ class Workers:
     def uncollected(self) -> int:
         """The number of tasks that have ended since the last collection."""
         return len(self._arrivals.ended)
+
+    @property
+    def are_half_through(self) -> bool:
+        """Whether half of what may be asked ahead has ended since the last collection."""
+        return self.uncollected >= self._reach.ahead // 2
 
     def offer(self, wanted: Iterable[Sequence[Task]]) -> None:
         """Puts each variant's tasks in the place of all that have not been begun. The variants take turns."""
@@ -119,7 +137,8 @@ class Workers:
         """Forgets what is now in the store, so that a task which failed can be offered again."""
         self._journal.discard(arrivals.files)
         with self._lock:
-            self._begun.difference_update(arrivals.ended)
+            for task in arrivals.ended:
+                self._begun.pop(task, None)
 
     def _start_thread(self) -> None:
         # It is a daemon, since a function that hangs cannot be stopped, and must not keep the program alive.
@@ -151,7 +170,7 @@ class Workers:
             if not self._waiting:
                 self._running -= 1
                 return None
-            self._begun.update(map(TaskKey.of, batch := self._waiting.popleft()))
+            self._begun |= dict.fromkeys(map(TaskKey.of, batch := self._waiting.popleft()))
             return batch
 
     def _answer(self, batch: Sequence[Task]) -> None:
@@ -186,6 +205,7 @@ class Workers:
             self._arrivals.ended += ended
         if not self._in_callers_thread:
             self._bell.put(None)
+        self._journal.sync()  # Without the lock, or a slow disk would hold up every worker.
 
     def _fail(self, error: BaseException) -> None:
         with self._lock:
