@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import itertools
 import json
 import multiprocessing
 import operator
@@ -15,6 +16,7 @@ import pytest
 
 from evalledger import InputError
 from evalledger.hypotheses.runner import progress
+from evalledger.hypotheses.runner.intake import Intake
 from evalledger.hypotheses.runner.journal import Journal
 from evalledger.hypotheses.runner.scorer import Scorer
 from evalledger.hypotheses.runner.tasks import Task
@@ -172,6 +174,38 @@ def test_an_outage_stops_the_workers(lab):
     with refuses("scorer-outage", InputError):
         lab.api.run("h", score, workers=8)
     assert (lab.api.audit().looks, len(score.times())) == ((), 50)
+
+
+@pytest.mark.parametrize("failures_are", ["slow", "quick"])
+def test_failures_that_only_arrive_together_are_no_outage(lab, monkeypatch, failures_are):
+    monkeypatch.setattr("evalledger.hypotheses.runner.driver._LOG_SECONDS", 0)
+    simple_plan(lab, 24)
+    failing, together = lab.api.next("h").questions[::4], threading.Barrier(24, timeout=PATIENCE)
+    quick_ones, logged_so_far, log = 6 if failures_are == "quick" else 18, threading.Event(), Intake.log
+
+    def log_and_tell(intake):
+        log(intake)
+        if intake.logged >= quick_ones:
+            logged_so_far.set()
+
+    def score(task):
+        together.wait()
+        if (task.question in failing) == (failures_are == "slow"):
+            assert logged_so_far.wait(PATIENCE)
+        return {"status": "timeout"} if task.question in failing else 1
+
+    monkeypatch.setattr(Intake, "log", log_and_tell)
+    ran = lab.api.run("h", score, workers=24)
+    assert (ran.state, ran.results[0].candidate_failures) == ("finished", 6)
+
+
+@pytest.mark.parametrize("status", ["error", "timeout"])
+def test_an_outage_that_begins_midway_uses_up_no_look(lab, status):
+    simple_plan(lab, 200)
+    calls = itertools.count()
+    with refuses("scorer-outage", InputError):
+        lab.api.run("h", lambda task: next(calls) < 30 or {"status": status}, workers=8)
+    assert lab.api.audit().looks == ()
 
 
 def test_when_one_call_raises_those_under_way_are_waited_for_and_kept(lab):

@@ -12,7 +12,7 @@ import numpy as np
 from evalledger import readers
 from evalledger.errors import InputError
 from evalledger.hypotheses.runner import corpus_answers
-from evalledger.hypotheses.runner.tasks import Task, TaskKey
+from evalledger.hypotheses.runner.tasks import Task, TaskKey, status_of
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.kinds.scalar import check_scale
 from evalledger.model.logs import RunLog, Scale, Status
@@ -121,8 +121,7 @@ def _format(metric: Metric) -> tuple[readers.ReadOptions, Sequence[str]]:
 def _row(
     task: TaskKey, answer: Mapping[str, object], column: str, required: Sequence[str]
 ) -> dict[str, object]:
-    row = {key: answer.get(key) for key in ("status", "output", "cost", *required)}
-    row["status"] = row["status"] or ("error" if answer.get("error") else None)
+    row = {key: answer.get(key) for key in ("output", "cost", *required)} | {"status": status_of(answer)}
     if "score" in required:
         row["score"] = answer.get(column, answer.get("score"))
     return row | {"question": task.question, "sample": task.sample}
@@ -133,7 +132,7 @@ def _require_keys(row: Mapping[str, object], required: Sequence[str], column: st
 
     The reader would take it as unscored, and a misspelt key would then count against the variant for good.
     """
-    if row["status"] in (None, "ok") and (missing := [key for key in required if row[key] is None]):
+    if row["status"] == "ok" and (missing := [key for key in required if row[key] is None]):
         raise InputError.of(
             "answer-lacks-keys",
             "none given as {keys}.",

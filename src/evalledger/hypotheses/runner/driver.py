@@ -27,7 +27,7 @@ class Goal(Protocol):
     def wanted(self, begun: Set[TaskKey]) -> Mapping[str, Sequence[Task]]:
         """Acts on what is logged, and lists each variant's next tasks, with any of those already `begun`."""
 
-    def receive(self, attempts: Sequence[Attempt]) -> None:
+    def receive(self, attempts: Sequence[Attempt], under_way: Set[TaskKey]) -> None:
         """Takes in attempts for the next `log`. It raises if the work must stop, and still keeps them."""
 
     def can_log(self) -> bool:
@@ -95,7 +95,7 @@ class Driver:
 
     def _collect(self) -> None:
         self._unlogged.append(arrivals := self._workers.collect())
-        self._goal.receive(arrivals.attempts)
+        self._goal.receive(arrivals.attempts, arrivals.under_way)
 
     def _log(self) -> None:
         try:

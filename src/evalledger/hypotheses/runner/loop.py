@@ -137,7 +137,7 @@ class _Pursuit:
         self._journal = Journal(self._store.name, catalog.entry(self._hypothesis.entry).hash)
         count = options.workers or scorer.default_workers
         self._scorer, self._workers = scorer, Workers(scorer, self._journal, count, options.batch_size)
-        self._intake, self._retries = Intake(workspace, self._hypothesis), Retries(options.retries)
+        self._intake, self._retries = Intake(workspace, self._hypothesis), Retries(options.retries, count)
         self._budget = self._budget_on_record()
         self._texts = self._snapshot.texts(self._plan.set)
         self._progress = options.report and ProgressLine(options.report)
@@ -167,6 +167,8 @@ class _Pursuit:
         return self._result(self._store.snapshot())
 
     def wanted(self, begun: Set[TaskKey]) -> Mapping[str, Sequence[Task]]:
+        if self._retries.suspects_outage:
+            return {}  # No look is taken and nothing is begun until the tasks under way have told.
         due = self._round() if self._recovering else self._round_after_looks()
         self._starting = {batch.variant for batch in due.batches if batch.starts_candidate}
         if self._recovering and self.can_log():
@@ -196,17 +198,18 @@ class _Pursuit:
             return {variant: tasks[variant][:1] for variant in sorted(self._starting - self._intake.variants)}
         return self._budget.allot(tasks, begun)
 
-    def receive(self, attempts: Sequence[Attempt]) -> None:
+    def receive(self, attempts: Sequence[Attempt], under_way: Set[TaskKey]) -> None:
         logs, problem = self._intake.read(self._snapshot.catalog, attempts)
         for log in logs:
             variant = log.variant or ""
             self._bought[variant] += [log.questions[index].id for index in log.question.tolist()]
             self._budget.record(variant, log)
-            self._retries.record(variant, log)
+            self._retries.record(variant, log, under_way)
         if problem:
             raise problem
         self._budget.require_costs()
-        self._retries.refuse_outage()
+        if not under_way:
+            self._retries.refuse_outage()
 
     def can_log(self) -> bool:
         """New candidates start in one ledger entry, so that none can have been tuned on another's scores."""

@@ -1,10 +1,12 @@
 """Decides which failed samples to ask for again, and notices when the user's service is down."""
 
 from collections import Counter
+from collections.abc import Set
 
 import numpy as np
 
 from evalledger.errors import InputError
+from evalledger.hypotheses.runner.tasks import TaskKey
 from evalledger.model.logs import RunLog, Status
 
 OUTAGE = 5
@@ -12,11 +14,19 @@ OUTAGE = 5
 
 
 class Retries:
-    """The failures of one call of `run`. Another call starts the count afresh."""
+    """The failures of one call of `run`. Another call starts the count afresh.
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    With several workers, failures arrive together if they are slower or quicker than successes. So those that
+    were under way beside a success are no sign of an outage.
+    """
+
+    def __init__(self, limit: int, workers: int) -> None:
+        self._limit, self._workers = limit, workers
         self._failed_attempts: Counter[tuple[str, str, int]] = Counter()
+        self._beside_success: dict[str, set[TaskKey]] = {}
+        """By variant, the tasks that were under way when it last succeeded."""
+        self._excuses_left: Counter[str] = Counter()
+        """One for each other worker, since the rest of a batch may only have been waiting its turn."""
         self._given_up: Counter[str] = Counter()
         """By variant, the number of samples that have failed for good since one last succeeded."""
 
@@ -24,15 +34,25 @@ class Retries:
         """Tells whether a sample that ended in an error may be asked for again."""
         return self._limit > 0 and self._failed_attempts[variant, question, sample] <= self._limit
 
-    def record(self, variant: str, log: RunLog) -> None:
+    def record(self, variant: str, log: RunLog, under_way: Set[TaskKey]) -> None:
         """Counts the failures among a batch's answers. Only errors are retried, and timeouts are final."""
         succeeded = log.status == Status.OK
         for index in np.flatnonzero(~succeeded).tolist():
-            key = variant, log.questions[log.question[index]].id, int(log.sample[index])
+            key = TaskKey(variant, log.questions[log.question[index]].id, int(log.sample[index]))
             self._failed_attempts[key] += 1
-            self._given_up[variant] += log.status[index] != Status.ERROR or not self.allowed(*key)
+            if self._excuses_left[variant] and key in self._beside_success[variant]:
+                self._beside_success[variant].remove(key)
+                self._excuses_left[variant] -= 1
+            else:
+                self._given_up[variant] += log.status[index] != Status.ERROR or not self.allowed(*key)
         if succeeded.any():
             self._given_up[variant] = 0
+            self._beside_success[variant], self._excuses_left[variant] = set(under_way), self._workers - 1
+
+    @property
+    def suspects_outage(self) -> bool:
+        """Whether there is an outage, unless a task that is under way succeeds."""
+        return any(count >= OUTAGE for count in self._given_up.values())
 
     def refuse_outage(self) -> None:
         """Refuses to go on during an outage, which a look would take for the variant's own failures."""

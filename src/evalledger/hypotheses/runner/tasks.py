@@ -56,3 +56,8 @@ class Attempt(NamedTuple):
 def by_key(answer: object) -> dict[str, object]:
     """Puts a bare score under `score`. A mapping is copied, since the scorer may fill the same one again."""
     return dict(answer) if isinstance(answer, Mapping) else {"score": answer}
+
+
+def status_of(answer: Mapping[str, object]) -> object:
+    """Gives the status that an answer claims, which has yet to be checked."""
+    return answer.get("status") or ("error" if answer.get("error") else "ok")

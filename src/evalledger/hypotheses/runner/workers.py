@@ -7,7 +7,7 @@ import math
 import queue
 import threading
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from evalledger.errors import InputError
 from evalledger.hypotheses.runner import blame, interrupts
 from evalledger.hypotheses.runner.journal import Journal
 from evalledger.hypotheses.runner.scorer import Scorer
-from evalledger.hypotheses.runner.tasks import Attempt, Task, TaskKey
+from evalledger.hypotheses.runner.tasks import Attempt, Task, TaskKey, status_of
 from evalledger.model.text import plural
 
 _TASKS_AHEAD = 4
@@ -43,6 +43,8 @@ class Arrivals:
     """The tasks that are over, with or without an answer."""
     files: list[Path] = field(default_factory=list)
     """The part of the journal that holds the attempts."""
+    under_way: frozenset[TaskKey] = frozenset()
+    """The tasks that had been begun and were not over at the end of that time."""
 
 
 class Workers:
@@ -61,6 +63,7 @@ class Workers:
         self._lock = threading.Lock()
         self._waiting: deque[Sequence[Task]] = deque()
         self._begun: dict[TaskKey, None] = {}  # In the order in which they were begun.
+        self._under_way: set[TaskKey] = set()
         self._running = 0
         self._arrivals = Arrivals()
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()  # Unlike a condition, safe from Ctrl-C.
@@ -75,12 +78,14 @@ class Workers:
     def reach(self) -> Reach:
         """How far past the logged samples to ask.
 
-        Answers that came while the driver was busy move it on, up to the first task still under way. So a
-        slow store does not leave the workers idle, and a slow question still holds them back.
+        Answers that came while the driver was busy move it on, up to the first task that lacks one. So a
+        slow store does not leave the workers idle, and a slow or failing question still holds them back.
         """
         with self._lock:
-            in_hand = list(itertools.takewhile(set(self._arrivals.ended).__contains__, self._begun))
-            variants = {task.variant for task in self._begun}
+            attempts, begun = list(self._arrivals.attempts), list(self._begun)
+        succeeded = {task for task, answer in attempts if answer and status_of(answer) == "ok"}
+        in_hand = list(itertools.takewhile(succeeded.__contains__, begun))
+        variants = {task.variant for task in begun}
         lead = min(len(in_hand) // max(len(variants), 1), self._reach.ahead)
         return Reach(self._reach.at_once + lead, self._reach.ahead + lead)
 
@@ -130,7 +135,7 @@ class Workers:
         """Takes what has arrived since the last time."""
         with self._lock:
             arrivals, self._arrivals = self._arrivals, Arrivals()
-            arrivals.files = self._journal.cut()
+            arrivals.files, arrivals.under_way = self._journal.cut(), frozenset(self._under_way)
         return arrivals
 
     def release(self, arrivals: Arrivals) -> None:
@@ -170,7 +175,9 @@ class Workers:
             if not self._waiting:
                 self._running -= 1
                 return None
-            self._begun |= dict.fromkeys(map(TaskKey.of, batch := self._waiting.popleft()))
+            keys = list(map(TaskKey.of, batch := self._waiting.popleft()))
+            self._begun |= dict.fromkeys(keys)
+            self._under_way.update(keys)
             return batch
 
     def _answer(self, batch: Sequence[Task]) -> None:
@@ -196,13 +203,14 @@ class Workers:
             failed = [Attempt(task, None) for task in blame.unanswered(asked, answered, ending)]
             self._note(failed, {*asked} - {*answered})
 
-    def _note(self, attempts: Sequence[Attempt], ended: Iterable[TaskKey]) -> None:
+    def _note(self, attempts: Sequence[Attempt], ended: Collection[TaskKey]) -> None:
         with self._lock:
             for attempt in attempts:
                 self._journal.add(attempt)
                 self.answered += attempt.answer is not None
             self._arrivals.attempts += attempts
             self._arrivals.ended += ended
+            self._under_way.difference_update(ended)
         if not self._in_callers_thread:
             self._bell.put(None)
         self._journal.sync()  # Without the lock, or a slow disk would hold up every worker.
