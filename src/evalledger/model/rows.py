@@ -168,7 +168,10 @@ class Batch(Row):
 
 @dataclass(frozen=True, slots=True)
 class Statement(Row):
-    """The user's word on the age of a batch's answers, where the harness's log leaves it open."""
+    """The user's word on the age of a batch's answers, where the harness's log leaves it open.
+
+    One that states nothing marks the batch of a run writer that closed while another was still open.
+    """
 
     batch: int
     """The number under which the batch was first logged."""

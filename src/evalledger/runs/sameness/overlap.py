@@ -2,8 +2,8 @@
 
 This module reads hidden scores, and its answers reach the user as "added" or "already logged". Someone
 could learn a hidden score by logging a guess at it. So hidden samples match only when a log repeats their
-whole batch, and in a dry run, which leaves no trace of the guess, they never match. A run writer's flush may
-be of one sample, so here all that one writer flushed counts as one batch.
+whole batch, and in a dry run, which leaves no trace of the guess, they never match. `run` and a run writer may
+store one sample at a time, so here all that either of them stored counts as one batch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -107,7 +107,7 @@ def overlap(
         in_log, is_final = np.isin(old_keys, new_keys), old["status"] != Status.ERROR
         partial = {*with_other_questions, *np.unique(old["batch"][~in_log]).tolist()}
         partial |= {each.number for each in apart if metric in each.metrics}
-        in_partial_batch = np.isin(old["batch"], _with_same_writer(run, partial))
+        in_partial_batch = np.isin(old["batch"], _with_other_pieces(run, partial))
         repeats_a_batch |= not in_partial_batch.all()
         may_not_compare = (
             in_log & is_final & masks.holds(hidden, old["question"]) & (in_partial_batch | dry_run)
@@ -134,11 +134,15 @@ def overlap(
     return Overlap(run, known, conflicts[0] if conflicts else None, repeats_a_batch)
 
 
-def _with_same_writer(run: RunState, numbers: set[int]) -> list[int]:
-    """Adds to some batches' numbers those of their run writers' other flushes."""
-    flushes = [batch for batch in run.batches if batch.source == dating.WRITER]
-    starts_of_writers = {batch.begun_after for batch in flushes if batch.number in numbers}
-    return [*numbers, *(batch.number for batch in flushes if batch.begun_after in starts_of_writers)]
+def _with_other_pieces(run: RunState, numbers: set[int]) -> list[int]:
+    """Adds to some batches' numbers those of the others that came from `run`, or from the same run writer."""
+    origins = {
+        batch.number: (batch.source, batch.begun_after)
+        for batch in run.batches
+        if batch.source in (dating.LIVE, dating.WRITER)
+    }
+    touched = {origins[number] for number in numbers & origins.keys()}
+    return [*numbers, *(number for number, origin in origins.items() if origin in touched)]
 
 
 def _outputs_to_compare(
