@@ -10,6 +10,8 @@ from evalledger.hypotheses.runner import interrupts
 from evalledger.hypotheses.runner.scorer import Scorer
 from evalledger.hypotheses.runner.tasks import Answer, Answered, Function, Task, by_key
 
+_Exit = SystemExit | KeyboardInterrupt
+
 
 class FunctionScorer(Scorer):
     """Calls the function for each task. Its coroutines share one event loop, as their client needs."""
@@ -21,7 +23,7 @@ class FunctionScorer(Scorer):
         self._function, self._loop = function, loop
         self._own_thread: threading.Thread | None = None
         self._lock = threading.Lock()
-        self._awaited: set[Future[Answer]] = set()
+        self._awaited: set[Future[Answer | _Exit]] = set()
 
     def answers(self, tasks: Sequence[Task]) -> Iterator[Answered]:
         for task in tasks:
@@ -39,10 +41,12 @@ class FunctionScorer(Scorer):
             self._own_thread.join(interrupts.GRACE_SECONDS)
 
     def _wait_for(self, answer: Awaitable[Answer]) -> Answer:
-        future = asyncio.run_coroutine_threadsafe(awaited(answer), self._running_loop())
+        future = asyncio.run_coroutine_threadsafe(_answer_or_exit(answer), self._running_loop())
         self._awaited.add(future)
         result = future.result()
         self._awaited.discard(future)
+        if isinstance(result, _Exit):
+            raise result
         return result
 
     def _running_loop(self) -> asyncio.AbstractEventLoop:
@@ -57,6 +61,14 @@ class FunctionScorer(Scorer):
 async def awaited(answer: Awaitable[Answer]) -> Answer:
     """Makes a coroutine of anything that can be awaited."""
     return await answer
+
+
+async def _answer_or_exit(answer: Awaitable[Answer]) -> Answer | _Exit:
+    """Returns the two exceptions that would stop the event loop, and with it every other call."""
+    try:
+        return await answer
+    except (SystemExit, KeyboardInterrupt) as request:
+        return request
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:
