@@ -25,6 +25,9 @@ _SHARED_KEYS = ("question", "sample", "status", "output", "cost")
 _NOT_METRICS = {*_SHARED_KEYS, "score", "id", "error", "last_in_batch", *(each.name for each in fields(Task))}
 """The keys with a meaning of their own, and those of a task, which a command may print back."""
 
+_LARGEST = 1e300
+"""Larger numbers, such as the largest float standing for "none", overflow when the store adds them up."""
+
 Answers = Mapping[TaskKey, Mapping[str, object]]
 
 
@@ -48,6 +51,8 @@ def read(
             _require_keys(row, required, column)
         (log,) = readers.read_runs(rows, options)
         (name,) = log.scores
+        if np.any(np.abs(log.scores[name]) > _LARGEST):
+            raise InputError.of("score-too-large", "its score is too large to be added up.")
         for scale in scales:
             check_scale(log.scores[name], scale, "It")
         return replace(
@@ -100,7 +105,7 @@ def _numbers(answer: Mapping[str, object], taken: Collection[str]) -> dict[str, 
         key: number
         for key, value in answer.items()
         if isinstance(key, str) and key.strip() and key.isprintable() and key not in taken
-        if isinstance(value, Real | np.bool_) and math.isfinite(number := _as_float(value))
+        if isinstance(value, Real | np.bool_) and abs(number := _as_float(value)) <= _LARGEST
     }
 
 
