@@ -267,6 +267,21 @@ def test_answers_that_arrive_after_a_withdrawal_are_kept(lab):
     assert (ran.state, ran.bought, len(logged(lab))) == ("withdrawn", 10, 10)
 
 
+@pytest.mark.parametrize("workers", [1, 4])
+def test_a_question_that_is_revised_meanwhile_is_asked_again_with_its_new_text(lab, workers):
+    lab.api.add_questions([{"id": q, "text": "old"} for q in ids(20)], set="s")
+    lab.register(n=20)
+
+    def score(task):
+        if (task.variant, task.question, task.text) == ("new", "q4", "old"):
+            lab.api.revise_questions([{"id": "q4", "text": "mended"}], reason="a typo")
+        return {"old": 0, "mended": 1}[task.text]
+
+    (result,) = lab.api.run("h", score, workers=workers).results
+    assert (result.baseline_mean, result.candidate_mean, result.retried) == (1 / 20, 1 / 20, 0)
+    lab.api.verify()
+
+
 @pytest.mark.parametrize("workers", [0, -1, 10**9, 1.5])
 @pytest.mark.only_on("sqlite")
 def test_a_senseless_number_of_workers_is_refused(lab, workers):
@@ -298,6 +313,22 @@ def test_coroutines_share_one_loop(lab, how, workers):
     ran = lab.api.run("h", score, workers=workers) if how == "run" else asyncio.run(main())
     assert (ran.supported, ran.bought, len(loops)) == (True, 20, 1)
     assert loops.pop().is_closed()
+
+
+@pytest.mark.parametrize("how", ["run", "arun"])
+def test_a_coroutine_that_exits_lets_the_others_finish(lab, how):
+    simple_plan(lab)
+    first, together = lab.api.next("h").questions[0], asyncio.Barrier(4)
+
+    async def score(task):
+        await together.wait()
+        return sys.exit(3) if task.question == first else await asyncio.sleep(0.5, result=1)
+
+    with pytest.raises(SystemExit, match="3"):
+        lab.api.run("h", score, workers=4) if how == "run" else asyncio.run(
+            lab.api.arun("h", score, workers=4)
+        )
+    assert lab.api.run("h", lambda task: 1).bought == 17
 
 
 def test_a_cancelled_arun_logs_what_was_answered_and_cancels_what_hangs(lab, monkeypatch):
@@ -450,12 +481,21 @@ def test_every_further_number_is_kept_and_the_plans_metric_stays_the_only_one(la
         "cost": 2,
         "note": "7",
         "odd": float("inf"),
+        "none": sys.float_info.max,
     }
     lab.api.run("h", lambda task: answer | ({"tokens": 900} if task.question == "q3" else {}), batch_size=1)
     assert logged(lab)["q3"] == {"score": 1, "f1": 0.5, "safe": 1, "tokens": 900}
     assert [each.candidate_mean for each in lab.api.compare("base", "new").results] == [1]
     assert lab.api.rate("new").metric.name == "score"
     lab.api.verify()
+
+
+def test_a_score_that_the_store_cannot_add_up_does_not_block_later_runs(lab):
+    lab.log("base", dict.fromkeys(ids(20), 2.5))
+    lab.register(n=20)
+    with refuses("unusable-answer", InputError, samples_logged=18):
+        lab.api.run("h", lambda task: sys.float_info.max if task.question in ("q1", "q2") else 3.5)
+    assert lab.api.run("h", lambda task: 3.5).bought == 2
 
 
 @pytest.mark.parametrize("batch_size", [1, 3, 50])

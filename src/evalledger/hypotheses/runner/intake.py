@@ -22,6 +22,9 @@ from evalledger.runs.workspace import Workspace
 from evalledger.store import Catalog, Draft, Snapshot
 from evalledger.tries.standing import standing
 
+_Read = tuple[RunLog, answers.Answers]
+"""The usable part of one variant's answers, and all of them as they came."""
+
 
 class Intake:
     """The attempts that have been read, until they are logged."""
@@ -33,13 +36,20 @@ class Intake:
         """Each variant's name for the plan's metric. It must be set before its answers are read."""
         self.logged = 0
         self.warning: Notice | None = None
-        self._logs: list[tuple[RunLog, answers.Answers]] = []
+        self._logs: list[_Read] = []
         self._failed: list[TaskKey] = []
+        self._versions_asked: dict[TaskKey, int] = {}
 
     @property
     def variants(self) -> set[str]:
         """The variants that have answers in hand."""
         return {usable.variant or "" for usable, _ in self._logs}
+
+    def expect(self, snapshot: Snapshot, tasks: Iterable[TaskKey]) -> None:
+        """Notes which version of its question each task asks, unless the task may be under way already."""
+        questions = snapshot.questions(self._plan.set)
+        for task in tasks:
+            self._versions_asked.setdefault(task, questions.versions[questions.ordinals[task.question]])
 
     def read(self, catalog: Catalog, attempts: Iterable[Attempt]) -> tuple[list[RunLog], InputError | None]:
         """Keeps attempts for `log`. Gives each variant's usable answers, and the first fault in others."""
@@ -51,9 +61,7 @@ class Intake:
                 by_variant[task.variant][task] = answer
         logs, first_problem = [], None
         for variant, answered in by_variant.items():
-            declared = self._workspace.config.metrics.get(column := self.columns[variant])
-            scales = list(filter(None, (declared, plan_checks.enforced_scale(catalog, self._hypothesis))))
-            usable, problem = answers.read(answered, column, self._plan.metric, scales)
+            usable, problem = self._as_log(catalog, variant, answered)
             self._failed += blame.unusable(list(answered), usable)
             first_problem = first_problem or problem
             if usable:
@@ -68,22 +76,27 @@ class Intake:
             return
         if not in_hand and not self.logged:
             failed = blame.with_no_answer_at_all(failed)
-        plain = [each for each, _ in in_hand]
 
-        def add_whole(draft: Draft) -> None:
-            self._add([self._with_further_metrics(draft.catalog, *each) for each in in_hand], failed, draft)
+        def add(draft: Draft, *, further_metrics: bool) -> int:
+            logs = [
+                self._with_further_metrics(draft.catalog, usable, answered) if further_metrics else usable
+                for usable, answered in self._without_revised(draft, in_hand)
+            ]
+            self._add(logs, [task for task in failed if self._is_current(draft, task)], draft)
+            return sum(len(each.status) for each in logs)
 
         try:
-            self._workspace.store.write("run", add_whole)
+            self.logged += self._workspace.store.write("run", functools.partial(add, further_metrics=True))
         except (InputError, RefusedError) as error:
             # A figure that nobody asked for must not cost the answers that it came with.
-            self._workspace.store.write("run", functools.partial(self._add, plain, failed))
+            self.logged += self._workspace.store.write("run", functools.partial(add, further_metrics=False))
             self.warning = warning(
                 "further-metrics-not-kept",
                 "Some answers were logged without their further metrics: {cause}",
                 cause=error.notice.text,
             )
-        self.logged += sum(len(each.status) for each in plain)
+        for task in itertools.chain(failed, *(answered for _, answered in in_hand)):
+            self._versions_asked.pop(task, None)
 
     def still_lacking(self, snapshot: Snapshot, journalled: Sequence[tuple[int, Attempt]]) -> list[Attempt]:
         """Picks the journal's attempts that the store lacks, given the entry as of which each was asked for.
@@ -109,6 +122,27 @@ class Intake:
             return is_current and _lacks(sides[task.variant], (ordinal, task.sample))
 
         return [attempt for entry, attempt in journalled if is_lacking(entry, attempt.task)]
+
+    def _as_log(
+        self, catalog: Catalog, variant: str, answered: answers.Answers
+    ) -> tuple[RunLog | None, InputError | None]:
+        declared = self._workspace.config.metrics.get(column := self.columns[variant])
+        scales = list(filter(None, (declared, plan_checks.enforced_scale(catalog, self._hypothesis))))
+        return answers.read(answered, column, self._plan.metric, scales)
+
+    def _without_revised(self, snapshot: Snapshot, in_hand: Iterable[_Read]) -> Iterator[_Read]:
+        """Leaves out the answers to questions that were revised meanwhile, which are then asked again."""
+        for usable, answered in in_hand:
+            current = {task: answer for task, answer in answered.items() if self._is_current(snapshot, task)}
+            if len(current) == len(answered):
+                yield usable, answered
+            elif rest := self._as_log(snapshot.catalog, usable.variant or "", current)[0]:
+                yield rest, current
+
+    def _is_current(self, snapshot: Snapshot, task: TaskKey) -> bool:
+        questions = snapshot.questions(self._plan.set)
+        version = questions.versions[questions.ordinals[task.question]]
+        return self._versions_asked.get(task, version) == version
 
     def _sides(self, snapshot: Snapshot, variants: Iterable[str]) -> dict[str, Progress]:
         """Gives the progress of the baseline and of these variants, which need not be candidates yet."""

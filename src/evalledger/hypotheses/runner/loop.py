@@ -6,6 +6,7 @@ All progress is in the store or the journal, so a call that stops at any point c
 import asyncio
 import contextlib
 import contextvars
+import itertools
 import os
 import threading
 from collections import defaultdict
@@ -139,7 +140,8 @@ class _Pursuit:
         self._scorer, self._workers = scorer, Workers(scorer, self._journal, count, options.batch_size)
         self._intake, self._retries = Intake(workspace, self._hypothesis), Retries(options.retries, count)
         self._budget = self._budget_on_record()
-        self._texts = self._snapshot.texts(self._plan.set)
+        self._texts: Mapping[tuple[int, int], str] = {}
+        self._versions_with_texts: Sequence[int] = ()
         self._progress = options.report and ProgressLine(options.report)
         self._exits = contextlib.ExitStack()
         self._lease: Lease | None = None
@@ -194,6 +196,7 @@ class _Pursuit:
         if self._progress:
             self._progress.most = sum(map(len, self._bought.values())) + due.samples_left
         tasks = {batch.variant: self._tasks(batch) for batch in due.batches}
+        self._intake.expect(self._snapshot, map(TaskKey.of, itertools.chain(*tasks.values())))
         if self._recovering:  # Some candidates have started in the journal, and wait for the others.
             return {variant: tasks[variant][:1] for variant in sorted(self._starting - self._intake.variants)}
         return self._budget.allot(tasks, begun)
@@ -273,6 +276,8 @@ class _Pursuit:
 
     def _tasks(self, batch: Batch) -> list[Task]:
         catalog, questions = self._snapshot.catalog, self._snapshot.questions(self._plan.set)
+        if questions.versions != self._versions_with_texts:  # Some may be added or revised during the run.
+            self._texts, self._versions_with_texts = self._snapshot.texts(self._plan.set), questions.versions
         params = catalog.params(batch.variant, self._plan.set)
         config = variants.config(catalog, batch.variant, self._plan.set)
         return [
