@@ -172,15 +172,30 @@ def test_a_busy_store_says_so_and_can_be_read(lab, store, monkeypatch):
 
 
 @pytest.mark.only_on("sqlite")
-def test_an_open_ledger_follows_a_store_that_is_restored(lab):
+@pytest.mark.parametrize("put_back", [shutil.copyfile, os.replace])
+def test_an_open_ledger_follows_a_store_that_is_restored(lab, put_back):
     lab.log("base", {"a": 1})
     shutil.copy(lab.store, "earlier.db")
     lab.log("lost", {"a": 1})
     lab.api.history()
-    shutil.copyfile("earlier.db", lab.store)
+    put_back("earlier.db", lab.store)
+    assert lab.api.verify().entries == 1
     lab.log("later", {"a": 1})
     assert [run.variant for run in lab.api.history().runs] == ["base", "later"]
     assert lab.api.verify().entries == 2
+
+
+@pytest.mark.only_on("sqlite")
+def test_an_open_ledger_neither_reads_nor_remakes_a_store_that_is_gone(lab):
+    lab.log("base", {"a": 1})
+    lab.api.history()
+    aside = lab.store.rename("aside.db")
+    for command in (lab.api.verify, lambda: lab.log("lost", {"a": 1})):
+        with refuses("store-cannot-open"):
+            command()
+    assert not lab.store.exists()
+    aside.rename(lab.store)
+    assert lab.api.verify().entries == 1
 
 
 @pytest.mark.parametrize("command", ["tried x --set s", "history", "verify", "db upgrade"])

@@ -1,6 +1,7 @@
 """A store in a SQLite file."""
 
 import itertools
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from evalledger.errors import StoreError
 from evalledger.store import backup, database
@@ -31,6 +33,7 @@ class SQLite(database.Database):
         )
         sa.event.listen(self._connections.engine, "do_connect", self._check_path)
         sa.event.listen(self._connections.engine, "connect", _configure)
+        sa.event.listen(self._connections.engine, "checkout", self._drop_if_replaced)
 
     def exists(self) -> bool:
         try:
@@ -62,7 +65,18 @@ class SQLite(database.Database):
         return sa.literal(time.time())
 
     def _check_path(self, *_: object) -> None:
-        self.exists()  # SQLite would open a device, and does not say why it cannot open a path.
+        """SQLite would open a device or make a new file, and does not say why it cannot open a path."""
+        if not self.exists() and self._last_seen:
+            raise self._cannot_open("it has been moved or deleted")
+
+    def _drop_if_replaced(self, _: object, pooled: ConnectionPoolEntry, __: object) -> None:
+        """A connection keeps to the file that it opened, even once a copy has been moved into its place."""
+        try:
+            found = self._path.stat()
+        except OSError:
+            raise sa.exc.DisconnectionError from None  # Connecting again will say what is wrong.
+        if not os.path.samestat(found, pooled.info.setdefault("file", found)):
+            raise sa.exc.DisconnectionError
 
     def _begin(self, *, rebuilding: bool) -> Sequence[str]:
         # A migration alters a table by dropping and remaking it, which foreign keys would not survive.
