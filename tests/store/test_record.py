@@ -11,7 +11,7 @@ from evalledger.model import masks, rows
 from evalledger.store import hiding
 from evalledger.store.record import Record
 from evalledger.store.store import Store
-from tests.lab import ids, passes
+from tests.lab import ids, passes, refuses
 
 pytestmark = pytest.mark.only_on("sqlite", "postgresql")
 
@@ -114,3 +114,21 @@ def test_threads_that_read_a_store_as_it_grows_each_see_one_moment(lab, by_key):
             lab.log(f"v{number}", {"q": number / 20})
             seen += counting
     assert all(len(set(counts)) == 1 for counts in seen)
+
+
+@pytest.mark.parametrize("name", ["\udcff", "a\0b"])
+def test_a_name_that_no_database_can_hold_is_merely_unknown(lab, by_key, name):
+    lab.log("base", {"q": 1})
+    with lab.colleague() as other, refuses("unknown-name"):
+        other.api.show(name)
+
+
+@pytest.mark.only_on("sqlite")
+def test_hypotheses_are_found_by_a_set_whose_name_is_too_long_for_a_pattern(lab, by_key):
+    sets = {name: "é" * 9000 + name for name in HYPOTHESES[:2]}
+    for seed, (name, set) in enumerate(sets.items()):
+        lab.log("base", passes(ids(30), 0.5, seed), set=set)
+        lab.register(name, set=set, n=20)
+    with closing(Store(lab.location, author="a")) as store:
+        for name, set in sets.items():
+            assert [each.name for each in store.snapshot().catalog.hypotheses_on(set)] == [name]

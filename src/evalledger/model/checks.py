@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 import operator
+import re
 from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -14,13 +15,19 @@ from evalledger.model.text import suggest
 Word = TypeVar("Word", bound=str)
 
 _MOST_LOOKS = 50  # With more looks, the anytime design does better.
+_UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+
+
+def is_storable(value: str) -> bool:
+    """Whether any database can hold this text."""
+    return not _UNSTORABLE.search(value)
 
 
 def text(name: str, value: object) -> str:
     """Non-empty text that any database can hold."""
     if not isinstance(value, str) or not value.strip():
         raise _bad_value(name, "non-empty text", value)
-    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in value):
+    if not is_storable(value):
         raise InputError.of(
             "unstorable-name",
             "{name} holds a character that cannot be stored: {value!r}.",

@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from evalledger.errors import StoreError
-from evalledger.model import canonical, rows
+from evalledger.model import canonical, checks, rows
 from evalledger.store import schema
 from evalledger.store.database import Database
 from evalledger.store.run_state import RunState
@@ -181,8 +181,8 @@ class Record:
     def read_ahead(self, kind: type[rows.Row], column: str, values: Iterable[Hashable]) -> None:
         """Reads at once the rows that `where` would read for each of these values.
 
-        The whole table is read instead if it has no index for the column, or once its queries have taken
-        about as long as that would.
+        The whole table is read instead if it has no index for the column, if a value cannot be put in a
+        query, or once its queries have taken about as long as that would.
         """
         table = self._tables[kind]
         if table.is_whole or not (unread := list({*values} - table.read_keys[column])):
@@ -190,7 +190,8 @@ class Record:
         assert self._database
         table.spent += ROWS_PER_QUERY + len(unread)
         condition = _CONDITIONS.get((kind, column))
-        if not condition or self._database.is_older or self._is_worth_reading_whole(table):
+        can_ask = not self._database.is_older and all(checks.is_storable(str(each)) for each in unread)
+        if not condition or not can_ask or self._is_worth_reading_whole(table):
             self.all(kind, 0)
             return
         for start in range(0, len(unread), KEYS_PER_QUERY):
@@ -268,7 +269,7 @@ def _decoding(database: Database) -> Iterator[None]:
 def _plans_on(sets: Sequence[Hashable]) -> sa.ColumnElement[bool]:
     """A hypothesis's set is inside its plan, whose JSON is always spelled alike."""
     pairs = (canonical.dumps({"set": set}).strip("{}") for set in sets)
-    return sa.or_(*(schema.TABLES[rows.Hypothesis].c.plan.contains(pair, autoescape=True) for pair in pairs))
+    return sa.or_(*(schema.may_contain(schema.TABLES[rows.Hypothesis].c.plan, pair) for pair in pairs))
 
 
 _OF_RUNS = (rows.Label, rows.Batch, rows.Void)

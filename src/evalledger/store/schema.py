@@ -171,6 +171,8 @@ for _kind, _names in _FOUND_BY.items():
         # PostgreSQL's usual kind of index refuses a long name, which an older store may hold.
         sa.Index(f"ix_{_column.table.name}_{_column.name}", _column, postgresql_using="hash")
 
+_LONGEST_PATTERN = 200  # Databases limit its length.
+
 HAS_VECTORS = sa.text("""metrics LIKE '%"kind":%'""")
 """Picks the few batches whose samples have vectors. A query must spell it just as the index does."""
 sa.Index(
@@ -244,6 +246,11 @@ def indexed(table: sa.Table) -> list[sa.ColumnElement[Any]]:
     """The columns by which the database can find a table's rows without reading the others."""
     keys = (each for each in table.constraints if isinstance(each, _unique | sa.PrimaryKeyConstraint))
     return [each.columns[0] for each in (*keys, *table.indexes)]
+
+
+def may_contain(column: sa.ColumnElement[Any], text: str) -> sa.ColumnElement[bool]:
+    """Picks at least the rows that have this text somewhere in a column."""
+    return column.contains(text[:_LONGEST_PATTERN], autoescape=True)
 
 
 def by_column(names: Sequence[str], found: Sequence[Sequence[Any]]) -> Columns:

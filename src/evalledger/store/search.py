@@ -17,9 +17,7 @@ from evalledger.store.snapshot import Draft
 
 R = TypeVar("R", bound=rows.Row)
 
-# Databases limit the length of a pattern, and the depth of a condition.
-_LONGEST_PATTERN = 200
-_MOST_PATTERNS = 100
+_MOST_PATTERNS = 100  # Databases limit the depth of a condition.
 
 
 def runs_with_vectors(draft: Draft, set: str | None = None) -> list[RunState]:
@@ -38,8 +36,8 @@ def variants_with(draft: Draft, params: Mapping[str, str], set: str) -> list[str
     """Names the variants that have at least these parameters on a set, oldest first and without aliases."""
     catalog, table = draft.catalog, schema.variants.c
     # The opening quote is left out, since a key may begin with the name of a set.
-    pairs = (canonical.dumps({key: value})[2:-1][:_LONGEST_PATTERN] for key, value in params.items())
-    has_pairs = (table.params.contains(pair, autoescape=True) for pair in pairs)
+    pairs = (canonical.dumps({key: value})[2:-1] for key, value in params.items())
+    has_pairs = (schema.may_contain(table.params, pair) for pair in pairs)
     query = sa.select(table.name).where(*itertools.islice(has_pairs, _MOST_PATTERNS))
     stored = (name for (name,) in draft.fetch(query.order_by(table.entry, table.item)))
     names = dict.fromkeys([*stored, *(row.name for row in _drafted(draft, rows.Variant))])
