@@ -140,7 +140,7 @@ class Catalog(Tables):
         return grouped(self.all(rows.Statement), "batch")
 
     @property
-    @derived_from(rows.Void, rows.Batch)
+    @derived_from(*_OF_RUNS)
     def voided_batches(self) -> Mapping[str, Sequence[rows.Batch]]:
         """The batches of voided runs, by the digest of their samples and by that of their file."""
         voided = self.runs_named(void.run for void in self.all(rows.Void))
