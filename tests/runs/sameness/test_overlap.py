@@ -1,4 +1,4 @@
-"""`run` may store one sample at a time, and logging a guess at it must not tell whether the guess is right."""
+"""`run` may store one sample at a time, and logging a guess at it must not tell whether that is right."""
 
 import pytest
 

@@ -2,8 +2,8 @@
 
 This module reads hidden scores, and its answers reach the user as "added" or "already logged". Someone
 could learn a hidden score by logging a guess at it. So hidden samples match only when a log repeats their
-whole batch, and in a dry run, which leaves no trace of the guess, they never match. `run` and a run writer may
-store one sample at a time, so here all that either of them stored counts as one batch.
+whole batch, and in a dry run, which leaves no trace of the guess, they never match. `run` and a run writer
+may store one sample at a time, so here all that either of them stored counts as one batch.
 """
 
 from collections.abc import Iterator, Sequence
