@@ -17,6 +17,9 @@ from evalledger.model.words import Direction, VectorKind
 TRAINING_SEED = "training_seed"
 """The setting that tells apart the runs of one recipe that are different trained models."""
 
+LARGEST_SCORE = 1e300
+"""Larger numbers, such as the largest float standing for "none", overflow when the store adds them up."""
+
 
 class Status(IntEnum):
     """How a sample ended. The numbers are part of the store's format."""

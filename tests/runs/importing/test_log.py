@@ -161,3 +161,8 @@ def test_the_next_step_follows_what_hides_the_run(lab, hider, step):
     command = f"log {lab.file(rows(passes(ids(40), 0.5, 2)))} --variant new"
     assert f"Next: `evalledger {step}" in lab.text(command)
     assert lab.json(command)["hidden_by_hypothesis"] == (hider == "hypothesis")
+
+
+def test_scores_too_large_to_add_up_are_refused(lab):
+    with refuses("score-too-large", metric="score"):
+        lab.log("v", {"a": 1e308, "b": 1e308})

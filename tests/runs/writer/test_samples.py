@@ -170,6 +170,7 @@ def test_a_writer_without_samples_leaves_no_run(lab):
         ({"question": "a\0"}, "unstorable-name"),
         ({"score": "1"}, "not-a-number"),
         ({"score": math.inf}, "not-a-number"),
+        ({"score": {"tokens": 1e308}}, "not-a-number"),
         ({"score": 10**400}, "not-a-number"),
         ({"score": {"": 1}}, "bad-value"),
         ({"score": {"m" * 3000: 1}}, "name-too-long"),

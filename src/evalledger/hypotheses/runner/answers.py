@@ -15,7 +15,7 @@ from evalledger.hypotheses.runner import corpus_answers
 from evalledger.hypotheses.runner.tasks import Task, TaskKey, status_of
 from evalledger.metrics.kinds import kind_of
 from evalledger.metrics.kinds.scalar import check_scale
-from evalledger.model.logs import RunLog, Scale, Status
+from evalledger.model.logs import LARGEST_SCORE, RunLog, Scale, Status
 from evalledger.model.metrics import Metric
 from evalledger.model.text import listing
 from evalledger.store import dating
@@ -24,9 +24,6 @@ _SHARED_KEYS = ("question", "sample", "status", "output", "cost")
 
 _NOT_METRICS = {*_SHARED_KEYS, "score", "id", "error", "last_in_batch", *(each.name for each in fields(Task))}
 """The keys with a meaning of their own, and those of a task, which a command may print back."""
-
-_LARGEST = 1e300
-"""Larger numbers, such as the largest float standing for "none", overflow when the store adds them up."""
 
 Answers = Mapping[TaskKey, Mapping[str, object]]
 
@@ -51,7 +48,7 @@ def read(
             _require_keys(row, required, column)
         (log,) = readers.read_runs(rows, options)
         (name,) = log.scores
-        if np.any(np.abs(log.scores[name]) > _LARGEST):
+        if np.any(np.abs(log.scores[name]) > LARGEST_SCORE):
             raise InputError.of("score-too-large", "its score is too large to be added up.")
         for scale in scales:
             check_scale(log.scores[name], scale, "It")
@@ -105,7 +102,7 @@ def _numbers(answer: Mapping[str, object], taken: Collection[str]) -> dict[str, 
         key: number
         for key, value in answer.items()
         if isinstance(key, str) and key.strip() and key.isprintable() and key not in taken
-        if isinstance(value, Real | np.bool_) and abs(number := _as_float(value)) <= _LARGEST
+        if isinstance(value, Real | np.bool_) and abs(number := _as_float(value)) <= LARGEST_SCORE
     }
 
 

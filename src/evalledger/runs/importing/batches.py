@@ -6,9 +6,10 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from evalledger.errors import InputError
 from evalledger.metrics.kinds import stored_kind
 from evalledger.model import rows, vectors
-from evalledger.model.logs import RunLog, Status
+from evalledger.model.logs import LARGEST_SCORE, RunLog, Status
 from evalledger.model.masks import Mask
 from evalledger.model.outputs import Outputs
 from evalledger.model.samples import SAMPLE, Content
@@ -24,6 +25,14 @@ def content_of(log: RunLog, ordinals: NDArray[np.int32], versions: NDArray[np.in
     shared["sample"] = log.sample
     by_metric = {}
     for metric, scores in log.scores.items():
+        if np.any(np.abs(scores) > LARGEST_SCORE):
+            raise InputError.of(
+                "score-too-large",
+                "{source}: a score of {metric!r} is over 1e300 in size, which is too large to add up.",
+                "If it stands for a missing score, leave it empty.",
+                source=log.source,
+                metric=metric,
+            )
         log_vectors = log.vectors.get(metric)
         samples = by_metric[metric] = (
             shared.copy() if log_vectors is None else vectors.attached(shared, log_vectors)

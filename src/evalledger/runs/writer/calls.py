@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from evalledger.errors import InputError
 from evalledger.model import checks
-from evalledger.model.logs import Question, RunLog, Status
+from evalledger.model.logs import LARGEST_SCORE, Question, RunLog, Status
 from evalledger.readers.collect import normal_text
 from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.table import as_cell
@@ -93,13 +93,13 @@ def number(name: str, given: Any) -> float:
         return math.nan
     if isinstance(given, Real | Decimal | np.bool_):
         try:
-            if not math.isinf(value := float(given)):
+            if not abs(value := float(given)) > LARGEST_SCORE:  # So NaN passes.
                 return value
         except (OverflowError, ValueError):
             pass
     raise InputError.of(
         "not-a-number",
-        "{name} must be a finite number, True, False or None, and this {type} is not.",
+        "{name} must be a number of at most 1e300 in size, True, False or None, and this {type} is not.",
         name=name,
         type=type(given).__name__,
     )

@@ -11,7 +11,7 @@ from evalledger.errors import HiddenError, InputError
 from evalledger.metrics.choose import main_metrics, metric_column, metrics_of
 from evalledger.metrics.kinds.scalar import check_scale
 from evalledger.model import masks
-from evalledger.model.logs import Question
+from evalledger.model.logs import LARGEST_SCORE, Question
 from evalledger.model.metrics import Metric
 from evalledger.model.text import all_of
 from evalledger.runs.importing import plan_checks, question_matching
@@ -62,7 +62,7 @@ class Limits:
         scales = [scale for _, scale in self._scales_of((metric,))]
         if any(scale.passes for scale in scales):
             return math.inf, -math.inf
-        most = np.finfo(float).max.item()
+        most = LARGEST_SCORE
         return max([-most, *(s.limits[0] for s in scales)]), min([most, *(s.limits[1] for s in scales)])
 
     def check_scores(self, scores: Mapping[str, float]) -> None:
