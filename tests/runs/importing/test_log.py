@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from evalledger import InputError
-from tests.lab import ids, notices, passes, rows
+from tests.lab import ids, notices, passes, refuses, rows
 
 TABLE = [{"id": "007", "score": 1}, {"id": "7", "score": 0}, {"id": "1.10", "score": 0.5}]
 
