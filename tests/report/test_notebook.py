@@ -38,7 +38,7 @@ def test_every_result_has_a_page():
         if not name.startswith("_"):
             returned = inspect.formatannotation(inspect.signature(method).return_annotation)
             missing |= {each.strip(" '").rpartition(".")[2] for each in returned.split("|")} - known
-    assert missing == set()
+    assert missing == {"RunWriter", "AbstractContextManager[QueryStream]"}  # These are for `with`.
 
 
 def test_lists_of_questions_show_in_a_notebook(lab):

@@ -17,11 +17,11 @@ def check(added: Iterable[rows.Row], stored: Catalog) -> None:
     """Raises `name-too-long` if the rows bring such a name to the store."""
     for row in added:
         for kind, name in _indexed_names(row):
-            if (error := refusal(kind, name)) and not _is_stored(kind, name, stored):
+            if (error := too_long(kind, name)) and not _is_stored(kind, name, stored):
                 raise error
 
 
-def refusal(kind: str, name: str) -> InputError | None:
+def too_long(kind: str, name: str) -> InputError | None:
     """Gives the error for a new name of this kind, if it is too long."""
     if (size := len(name.encode(errors="replace"))) <= MOST_BYTES[kind]:
         return None

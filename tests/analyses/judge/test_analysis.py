@@ -105,6 +105,7 @@ def test_bad_arguments_are_refused_with_a_remedy(lab):
     for variant in TRUTH:
         lab.log(variant, judged(variant, 20))
     label_drawn(lab, 10, "base")
+    (lab.folder / "a-file").touch()
     for command, code in {
         "judge base --labels expert": "no-labels",
         "judge new": "no-labels",
@@ -112,7 +113,7 @@ def test_bad_arguments_are_refused_with_a_remedy(lab):
         "judge base --metric score:pass@1": "labels-correct-only-means",
         "judge base --bounds 0,0.5": "scores-out-of-bounds",
         "judge --draw 5 --output labels.xlsx": "label-sheet-format",
-        "judge --draw 5 --output missing/labels.csv": "cannot-write",
+        "judge --draw 5 --output a-file/labels.csv": "cannot-write",
     }.items():
         assert lab.refusal(command).code == code
     assert "name it with --labels" in lab.refusal("judge base --labels expert").remedy

@@ -164,5 +164,5 @@ def test_the_next_step_follows_what_hides_the_run(lab, hider, step):
 
 
 def test_scores_too_large_to_add_up_are_refused(lab):
-    with refuses("score-too-large", metric="score"):
+    with refuses("too-large-to-add", metric="score"):
         lab.log("v", {"a": 1e308, "b": 1e308})

@@ -27,7 +27,7 @@ def content_of(log: RunLog, ordinals: NDArray[np.int32], versions: NDArray[np.in
     for metric, scores in log.scores.items():
         if np.any(np.abs(scores) > LARGEST_SCORE):
             raise InputError.of(
-                "score-too-large",
+                "too-large-to-add",
                 "{source}: a score of {metric!r} is over 1e300 in size, which is too large to add up.",
                 "If it stands for a missing score, leave it empty.",
                 source=log.source,

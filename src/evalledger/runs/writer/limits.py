@@ -132,8 +132,8 @@ class Limits:
                     metric=name,
                 )
             for name in names:
-                if name not in self._logged and (too_long := name_lengths.refusal("metric", name)):
-                    raise too_long
+                if name not in self._logged and (error := name_lengths.too_long("metric", name)):
+                    raise error
             scales = [(name, self._declared[name]) for name in names if name in self._declared]
             own = tuple(dict.fromkeys([*self._main, *names]))
             columns = ((metric_column(scale.name, own, ()), scale) for scale in self._planned)
