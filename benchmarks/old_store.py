@@ -106,7 +106,12 @@ class Commands:
     def check(self):
         name = f"h{(number := next(self.bench.numbers))}"
         self.ledger.register(name, baseline="base", candidates=name, set=SET, n=QUESTIONS, untuned=True)
-        self.ledger.log(answers(10**6 + number), variant=name, set=SET)
+        drawn = zip(answers(10**6 + number), self.ledger.next(name, variant=name).questions, strict=True)
+        self.ledger.log([row | {"id": id} for row, id in drawn], variant=name, set=SET)
+        if owed := self.ledger.next(name, variant="base").questions:
+            self.ledger.log(
+                [{"id": id, "score": 0.5} for id in owed], variant="base", set=SET, run=f"{name}-base"
+            )
         return ["check", name], lambda: self.ledger.check(name)
 
     def compare(self):

@@ -1,16 +1,15 @@
 """What a reader makes of a file: questions and samples that are not yet in a store."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import IntEnum
-from itertools import repeat
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evalledger.model import bulk
 from evalledger.model.notices import Notice, note
 from evalledger.model.words import Direction, VectorKind
 
@@ -42,14 +41,9 @@ class Question:
 
     @classmethod
     def from_columns(cls, *columns: Sequence[str | None]) -> list[Self]:
-        """Returns a question for each row.
-
-        It fills the slots itself, because the `__init__` of a frozen dataclass is slow.
-        """
-        questions = list(map(object.__new__, repeat(cls, len(columns[0]))))
-        for slot, column in zip(fields(cls), columns, strict=True):
-            deque(map(getattr(cls, slot.name).__set__, questions, column), maxlen=0)
-        return questions
+        """Returns a question for each row."""
+        named = {each.name: column for each, column in zip(fields(cls), columns, strict=True)}
+        return bulk.from_columns(cls, len(columns[0]), named)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from evalledger.model import canonical, masks, rows
+from evalledger.model import bulk, canonical, masks, rows
 from evalledger.model.plan import Plan
 
 R = TypeVar("R", bound=rows.Row)
@@ -272,9 +272,8 @@ def decode(kind: type[R], found: Sequence[Sequence[Any]]) -> list[R]:
         return []
     kinds = TABLES[kind].info["kinds"]
     stored = by_column(["entry", "item", *kinds], found)
-    names = ["entry", *kinds]
-    columns = [stored["entry"], *(_decoded(each.decode, stored[name]) for name, each in kinds.items())]
-    return [kind(**dict(zip(names, values, strict=True))) for values in zip(*columns, strict=True)]
+    columns = {name: _decoded(each.decode, stored[name]) for name, each in kinds.items()}
+    return bulk.from_columns(kind, len(found), {"entry": stored["entry"], **columns})
 
 
 def _decoded(decode: Callable[[Any], Any] | None, stored: Sequence[Any]) -> Iterable[Any]:
