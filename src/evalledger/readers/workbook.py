@@ -69,7 +69,7 @@ def _load(stream: IO[bytes], origin: Origin) -> dict[str, _Sheet]:
         stream.seek(0)
         with CalamineWorkbook.from_filelike(stream) as book:
             return {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in book.sheet_names
             }
     except (InputError, KeyboardInterrupt, SystemExit):
