@@ -111,3 +111,13 @@ def test_too_little_to_select_from():
         stats.max_t([0, 0], [[0, math.inf]])
     with pytest.raises(InputError, match="family_size"):
         stats.max_t([0], [[0], [1]], family_size=1)
+
+
+def test_rounding_does_not_decide_which_candidate_wins_a_draw():
+    """Pass/fail scores often tie exactly. A change of unit alters nothing but how their sums round."""
+    baseline, *candidates = np.random.default_rng(0).integers(2, size=(5, 20))
+    in_units = [
+        stats.winners_curse(baseline * unit, np.array(candidates) * unit, rng=0).bias / unit
+        for unit in (1, 0.1, 3, 100)
+    ]
+    assert in_units == pytest.approx([in_units[0]] * 4, rel=1e-9)

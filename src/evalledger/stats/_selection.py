@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evalledger.errors import InputError
 from evalledger.stats import _checks
@@ -125,9 +125,14 @@ def winners_curse(
     for shifts in _flipped_sums((totals - gaps * sizes) / questions, resamples, _checks.generator(rng)):
         # Using each draw with its mirror image cancels the noise that has nothing to do with selection.
         draws = np.arange(len(shifts))
-        luck += (shifts[draws, (gaps + shifts).argmax(1)] - shifts[draws, (gaps - shifts).argmax(1)]).sum()
+        luck += (shifts[draws, _first_best(gaps + shifts)] - shifts[draws, _first_best(gaps - shifts)]).sum()
     bias = float(luck) / (2 * resamples)
     return Winner(index=index, gap=gap, bias=bias, corrected_gap=gap - bias)
+
+
+def _first_best(gaps: Floats) -> NDArray[np.intp]:
+    """Picks each row's winner. Of those that tie it takes the first, since processors round differently."""
+    return np.argmax(gaps >= gaps.max(axis=1, keepdims=True) - _checks.rounding(gaps), axis=1)
 
 
 def _by_unit(baseline: ArrayLike, candidates: ArrayLike, clusters: ArrayLike | None) -> tuple[Floats, Floats]:
