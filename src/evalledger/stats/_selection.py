@@ -132,7 +132,8 @@ def winners_curse(
 
 def _first_best(gaps: Floats) -> NDArray[np.intp]:
     """Picks each row's winner. Of those that tie it takes the first, since processors round differently."""
-    return np.argmax(gaps >= gaps.max(axis=1, keepdims=True) - _checks.rounding(gaps), axis=1)
+    is_best = gaps >= gaps.max(axis=1, keepdims=True) - _checks.rounding(gaps)
+    return np.asarray(is_best.argmax(axis=1), dtype=np.intp)
 
 
 def _by_unit(baseline: ArrayLike, candidates: ArrayLike, clusters: ArrayLike | None) -> tuple[Floats, Floats]:
