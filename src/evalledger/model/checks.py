@@ -18,16 +18,19 @@ _MOST_LOOKS = 50  # With more looks, the anytime design does better.
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
-def is_storable(value: str) -> bool:
-    """Whether any database can hold this text."""
-    return not _UNSTORABLE.search(value)
+def find_unstorable(text: str) -> int | None:
+    """Returns the position of the first NUL or lone surrogate, neither of which a database can store."""
+    if text.isascii() and "\0" not in text:
+        return None
+    match = _UNSTORABLE.search(text)
+    return match.start() if match else None
 
 
 def text(name: str, value: object) -> str:
     """Non-empty text that any database can hold."""
     if not isinstance(value, str) or not value.strip():
         raise _bad_value(name, "non-empty text", value)
-    if not is_storable(value):
+    if find_unstorable(value) is not None:
         raise InputError.of(
             "unstorable-name",
             "{name} holds a character that cannot be stored: {value!r}.",

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalledger.errors import InputError
+from evalledger.model.checks import find_unstorable
 from evalledger.model.notices import Notice, notice
-from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.origin import prefixed
 from evalledger.readers.table import Batch, Floats, Table
 from evalledger.readers.values import CellError, NumberParser

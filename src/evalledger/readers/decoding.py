@@ -1,12 +1,12 @@
 """Turns a source's bytes into text, in the encoding that the user names or that chardet detects."""
 
 import io
-import re
 from collections.abc import Container, Iterator
 from itertools import chain
 from typing import IO
 
 from evalledger.errors import InputError
+from evalledger.model.checks import find_unstorable
 from evalledger.model.notices import Notice, note
 from evalledger.model.text import phrase
 from evalledger.readers import limits
@@ -120,11 +120,3 @@ def encoding_notes(origin: Origin, *, only: Container[str] | None = None) -> lis
         for name, encoding in origin.encodings.items()
         if encoding not in ("ascii", "utf-8", "utf-8-sig") and (only is None or name in only)
     ]
-
-
-def find_unstorable(text: str) -> int | None:
-    """Returns the position of the first NUL or lone surrogate, neither of which a database can store."""
-    if text.isascii() and "\0" not in text:
-        return None
-    match = re.search("[\0\ud800-\udfff]", text)
-    return match.start() if match else None

@@ -15,10 +15,10 @@ import numpy as np
 
 from evalledger.errors import InputError
 from evalledger.model import spool
+from evalledger.model.checks import find_unstorable
 from evalledger.model.notices import notice
 from evalledger.model.spool import Spool, Spooled
 from evalledger.readers import limits
-from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.origin import Origin
 
 TABLE_FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "list")

@@ -190,7 +190,7 @@ class Record:
         assert self._database
         table.spent += ROWS_PER_QUERY + len(unread)
         condition = _CONDITIONS.get((kind, column))
-        can_ask = not self._database.is_older and all(checks.is_storable(str(each)) for each in unread)
+        can_ask = not self._database.is_older and checks.find_unstorable("".join(map(str, unread))) is None
         if not condition or not can_ask or self._is_worth_reading_whole(table):
             self.all(kind, 0)
             return

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalledger.model import clocks
+from evalledger.model.checks import find_unstorable
 from evalledger.model.logs import CrossCheck, Question, RunLog, Scale, Status, as_notice
 from evalledger.model.notices import Notice
 from evalledger.model.spool import Spooled, TextWriter
@@ -19,7 +20,6 @@ from evalledger.model.text import listing, phrase
 from evalledger.model.vectors import Vectors
 from evalledger.readers import choices, ngrams
 from evalledger.readers.collect import QuestionIndex, SampleCollector, Samples
-from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.harness.corpus import Item
 from evalledger.readers.harness.logfile import LogFile
 from evalledger.readers.params import as_text, is_run_setting, redact

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from evalledger.errors import InputError
 from evalledger.model import checks
+from evalledger.model.checks import find_unstorable
 from evalledger.model.logs import LARGEST_SCORE, Question, RunLog, Status
 from evalledger.readers.collect import normal_text
-from evalledger.readers.decoding import find_unstorable
 from evalledger.readers.table import as_cell
 
 UNNUMBERED = -1
